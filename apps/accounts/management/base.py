@@ -1,0 +1,36 @@
+"""The base of commands that use the database."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from ..models import Clinic
+
+
+class DatabaseCommand(BaseCommand):
+    """Migrates first, so that it works on an empty home. A broken rule is a one-line error."""
+
+    requires_system_checks: list[str] = []
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        with FileLock(settings.HOME / "migrate.lock"):
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, skip_checks=True)
+        try:
+            return super().execute(*args, **options)
+        except ValidationError as error:
+            raise CommandError(" ".join(error.messages)) from error
+
+
+def clinic_named(slug: str) -> Clinic:
+    try:
+        return Clinic.objects.get(slug=slug)
+    except Clinic.DoesNotExist:
+        slugs = ", ".join(Clinic.objects.values_list("slug", flat=True)) or "none yet"
+        raise CommandError(f"No clinic has the slug {slug!r}. There are: {slugs}.") from None

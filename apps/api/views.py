@@ -1,0 +1,133 @@
+"""The API's endpoints."""
+
+from contextlib import ExitStack
+from typing import Any, cast
+from uuid import UUID
+
+import django_filters
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import generics, status
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.pagination import CursorPagination
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.models import Membership
+from apps.accounts.services import working_in
+from apps.inference import services
+from apps.inference.forms import UploadForm
+from apps.inference.results import FILM_FILES, Result, studies_with_results
+from apps.reports.services import report_pdf
+from apps.studies.downloads import file_response
+from apps.studies.models import Film, Status, Study, Tier
+
+from . import serializers
+from .errors import ErrorSerializer
+
+
+class ClinicView(generics.GenericAPIView):
+    """Sees the rows of the token's clinic alone."""
+
+    serializer_class = serializers.StudySerializer
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        with ExitStack() as self.scopes:
+            return super().dispatch(request, *args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)  # Authenticates.
+        self.membership = cast(Membership, request.auth)
+        self.scopes.enter_context(working_in(self.membership.clinic))
+
+    def get_queryset(self) -> QuerySet[Study]:
+        if getattr(self, "swagger_fake_view", False):
+            return Study.objects.none()
+        return studies_with_results()
+
+    def respond_with(self, study: Study, code: int = status.HTTP_200_OK) -> Response:
+        return Response(self.get_serializer(self.get_queryset().get(pk=study.pk)).data, code)
+
+
+class NewestFirst(CursorPagination):
+    ordering = "-received_at"
+    page_size = 50
+
+
+class StudyFilter(django_filters.FilterSet):
+    status = django_filters.ChoiceFilter(choices=Status.choices)
+    tier = django_filters.ChoiceFilter(choices=Tier.choices)
+    patient = django_filters.UUIDFilter()
+    in_doubt = django_filters.BooleanFilter("patient", "isnull")
+    taken_from = django_filters.DateFilter("taken_on", "gte", input_formats=["%Y-%m-%d"])
+    taken_until = django_filters.DateFilter("taken_on", "lte", input_formats=["%Y-%m-%d"])
+
+
+class Studies(ClinicView, generics.ListAPIView):
+    """The clinic's studies, newest arrival first."""
+
+    parser_classes = [MultiPartParser]
+    pagination_class = NewestFirst
+    filterset_class = StudyFilter
+
+    @extend_schema(
+        request=serializers.UploadSerializer,
+        responses={
+            **dict.fromkeys([200, 201], serializers.StudySerializer),
+            **dict.fromkeys([400, 413], ErrorSerializer),
+        },
+    )
+    def post(self, request: Request) -> Response:
+        """Sends a film. A repeat gets 200 and the study that it already has."""
+        form = UploadForm(request.POST, request.FILES)
+        if not form.is_valid():
+            raise ValidationError(form.errors.as_data())
+        receipt = form.send(self.membership)
+        code = status.HTTP_200_OK if receipt.is_repeat else status.HTTP_201_CREATED
+        return self.respond_with(receipt.study, code)
+
+
+class OneStudy(ClinicView, generics.RetrieveAPIView):
+    """Poll it until `status` is no longer `queued`."""
+
+
+class Retry(ClinicView):
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Queues the study's failed films again."""
+        study = self.get_object()
+        services.retry(study=study)
+        return self.respond_with(study)
+
+
+class AnyAccept(DefaultContentNegotiation):
+    """A file has the type that it has, and an error is JSON, whatever the client asked for."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class Report(ClinicView):
+    content_negotiation_class = AnyAccept
+
+    @extend_schema(responses={(200, "application/pdf"): OpenApiTypes.BINARY})
+    def get(self, request: Request, pk: UUID) -> FileResponse:
+        """The study's PDF."""
+        return file_response(report_pdf(study=self.get_object()), attachment=True)
+
+
+class FilmFile(ClinicView):
+    content_negotiation_class = AnyAccept
+
+    @extend_schema(
+        parameters=[OpenApiParameter("kind", str, "path", enum=FILM_FILES)],
+        responses={(200, "*/*"): OpenApiTypes.BINARY},
+    )
+    def get(self, request: Request, pk: UUID, kind: str) -> FileResponse:
+        """The file as it arrived, or a picture made from it."""
+        return file_response(Result(get_object_or_404(Film, pk=pk)).file(kind))

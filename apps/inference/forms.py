@@ -1,0 +1,45 @@
+"""An upload's fields. The page and the API check them with this one form."""
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from apps.accounts.models import Membership
+from apps.studies.forms import IsoDateField, PatientForm
+
+from .services import Receipt, receive_film
+
+
+class UploadForm(PatientForm):
+    file = forms.FileField(
+        label=_("Chest film"),
+        allow_empty_file=True,  # Intake refuses it, with the same words for every sender.
+        help_text=_("One frontal chest X-ray, as DICOM, JPEG or PNG."),
+        error_messages={"required": _("Choose a film to send.")},
+    )
+    age = forms.FloatField(
+        label=_("Or estimated age"),
+        min_value=0,
+        max_value=130,
+        required=False,
+        help_text=_("In years, if the birth date is unknown."),
+    )
+    taken_on = IsoDateField(
+        label=_("Date of the film"),
+        required=False,
+        help_text=_("If empty: the date in the file, or today."),
+    )
+
+    def clean_file(self) -> object:
+        if len(self.files.getlist("file")) > 1:  # Or all but the last would be lost in silence.
+            raise forms.ValidationError(_("Send one film at a time."), "several_files")
+        return self.cleaned_data["file"]
+
+    def send(self, membership: Membership) -> Receipt:
+        return receive_film(
+            clinic=membership.clinic,
+            file=self.cleaned_data["file"],
+            typed=self.identity(),
+            taken_on=self.cleaned_data["taken_on"],
+            age=self.cleaned_data["age"],
+            sent_by=membership.user,
+        )

@@ -1,0 +1,99 @@
+"""A study's films with their current analyses, ready to be shown."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.db.models.fields.files import FieldFile
+
+from apps.studies.models import Film, Status, Study, Tier
+from apps.studies.readers import FileFault
+from apps.studies.services import by_precedence
+
+from . import registry, wording
+from .engine.tiers import CutPoints
+from .models import Analysis
+
+FILM_FILES = ("original", "image", "heat_map", "overlay")
+
+
+@dataclass(frozen=True)
+class TierMeaning:
+    """How many test films landed in a tier, by the same model, head and cut-points."""
+
+    tier: str
+    sick: int
+    all_sick: int
+    others: int
+    all_others: int
+
+    def __str__(self) -> str:
+        return wording.TIER_MEANING % vars(self)
+
+
+@dataclass(frozen=True)
+class Result:
+    film: Film
+
+    @property
+    def analysis(self) -> Analysis | None:
+        """None while the film is queued or failed, even if it has an older one."""
+        if self.film.status in (Status.QUEUED, Status.FAILED):
+            return None
+        return next(iter(self.film.analyses.all()), None)
+
+    @property
+    def explanation(self) -> str:
+        """Why there is no tier."""
+        reason = self.film.reason
+        return reason and str(wording.REASONS.get(reason, wording.REASONS[FileFault.UNREADABLE]))
+
+    @property
+    def recommendation(self) -> str:
+        if self.film.tier:
+            return str(wording.RECOMMENDATIONS[Tier(self.film.tier)])
+        return str(wording.WAITING if self.film.status == Status.QUEUED else wording.WITHOUT_TIER)
+
+    @property
+    def cautions(self) -> list[str]:
+        if not (analysis := self.analysis):
+            return []
+        found = [wording.CORRECTIONS[correction] for correction in analysis.corrections]
+        if analysis.head == Analysis.Head.ADULT:
+            if analysis.age is None:
+                found.append(wording.UNKNOWN_AGE)
+            elif analysis.age < 18:
+                found.append(wording.MINOR)
+        return list(dict.fromkeys(map(str, found)))
+
+    @property
+    def tier_meaning(self) -> TierMeaning | None:
+        analysis = self.analysis
+        if analysis is None or analysis.score is None:
+            return None
+        assert analysis.low_cut is not None
+        assert analysis.high_cut is not None
+        heads = registry.facts(analysis.model_id).figures.get("test", {}).get("heads", {})
+        if analysis.head not in heads:
+            return None
+        cuts = CutPoints(analysis.low_cut, analysis.high_cut)
+        sick, others = (
+            [cuts.tier(thousandths / 1000) for thousandths in heads[analysis.head]["scores"][label]]
+            for label in ("pneumonia", "other")
+        )
+        tier = cuts.tier(analysis.score)
+        return TierMeaning(tier, sick.count(tier), len(sick), others.count(tier), len(others))
+
+    def file(self, kind: str) -> FieldFile | None:
+        """One of FILM_FILES, if the film has it."""
+        if kind not in FILM_FILES:
+            return None
+        return getattr(self.film if kind == "original" else self.analysis, kind, None) or None
+
+
+def results(study: Study) -> list[Result]:
+    """The film that speaks for the study comes first."""
+    return [Result(film) for film in by_precedence(study.films.all())]
+
+
+def studies_with_results() -> QuerySet[Study]:
+    return Study.objects.select_related("clinic", "patient").prefetch_related("films__analyses")

@@ -1,0 +1,137 @@
+"""Fine-tunes DenseNet-121 on many tasks at once. The heads that ship are fitted afterwards."""
+
+import copy
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+from apps.inference.engine.preprocessing import Preprocessing
+from apps.inference.engine.processor import cores
+from apps.inference.engine.reference import DenseNet, best_device
+
+from .lessons import SIGHTS, TASKS, Lessons
+
+BATCH = 32
+PEAK_RATE = 6e-4
+BOX_WEIGHT = 6.0
+SIGHT_WEIGHT = 0.3
+# A map that is hot only inside the boxes has a low mean even on a pneumonia.
+ADULT_LOGIT_SHIFT = 3.0
+AVERAGED_SHARE = 0.1  # The running average of the weights spans about this much of the run.
+STEPS_BETWEEN_CHECKPOINTS = 50
+
+
+class Student(nn.Module):
+    """The backbone, and one 1 × 1 convolution that gives every task and sight a map."""
+
+    def __init__(self, backbone: DenseNet) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.dropout = nn.Dropout2d(0.2)
+        self.maps = nn.Conv2d(1024, len(TASKS) + len(SIGHTS), 1)
+        nn.init.normal_(self.maps.weight, std=0.002)
+        self.maps.state_dict()["bias"][0] = -ADULT_LOGIT_SHIFT
+
+    def forward(self, squares: Tensor) -> Tensor:
+        device = squares.device
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            features = self.backbone(squares)
+        return self.maps(self.dropout(features.float()))
+
+
+def finetune(
+    weights: Mapping[str, NDArray], preprocessing: Preprocessing, lessons: Lessons, checkpoint: Path
+) -> dict[str, NDArray]:
+    """The backbone's new weights. Carries on from `checkpoint`, if that file exists."""
+    device = best_device()
+    steps = math.ceil(len(lessons) / BATCH)
+    torch.manual_seed(lessons.seed)
+    student = Student(DenseNet(weights, preprocessing))
+    student.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    average = copy.deepcopy(student)
+    optimiser = torch.optim.AdamW(student.parameters(), weight_decay=0.05, fused=True)
+    parts: dict = {"student": student, "average": average, "optimiser": optimiser}
+    done = _resume(checkpoint, parts)
+
+    batches: DataLoader = DataLoader(
+        lessons,  # type: ignore[arg-type]
+        BATCH,
+        sampler=range(min(done * BATCH, len(lessons)), len(lessons)),
+        num_workers=min(cores() - 1, 12) if device.type == "cuda" else 0,
+    )
+    progress = tqdm(batches, "Fine-tuning", total=steps, initial=done, unit="batch")
+    for step, batch in enumerate(progress, done):
+        torch.manual_seed(lessons.seed + step)
+        squares, answers, cover, sights = (part.to(device) for part in batch)
+        loss = _loss(student(squares), answers, cover, sights)
+        optimiser.param_groups[0]["lr"] = _rate(step, steps)
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(student.parameters(), 5)
+        optimiser.step()
+        _blend(average, student, 1 / max(1, AVERAGED_SHARE * step))
+        progress.set_postfix(loss=f"{loss.item():.2f}", refresh=False)
+        if (step + 1) % STEPS_BETWEEN_CHECKPOINTS == 0 or step + 1 == steps:
+            _save(checkpoint, parts, step + 1)
+    return {name: w.cpu().numpy() for name, w in average.backbone.features.state_dict().items()}
+
+
+def _loss(maps: Tensor, answers: Tensor, cover: Tensor, sights: Tensor) -> Tensor:
+    logits, sight_logits = maps.mean((2, 3)).split([len(TASKS), len(SIGHTS)], dim=1)
+    shift = torch.zeros_like(logits[0])
+    shift[0] = ADULT_LOGIT_SHIFT
+    return (
+        _known_loss(logits + shift, answers) @ logits.new_tensor(list(TASKS.values()))
+        + BOX_WEIGHT * _known_loss(maps[:, 0], cover).mean()
+        + SIGHT_WEIGHT * functional.cross_entropy(sight_logits, sights, label_smoothing=0.02)
+    )
+
+
+def _known_loss(logits: Tensor, answers: Tensor) -> Tensor:
+    """Cross-entropy, averaged over the films of the batch whose answer is known."""
+    known = ~answers.isnan()
+    losses = functional.binary_cross_entropy_with_logits(
+        logits, answers.nan_to_num(), reduction="none"
+    )
+    return (losses * known).sum(0) / known.sum(0).clamp(min=4)
+
+
+def _rate(step: int, steps: int) -> float:
+    """A straight rise over the first tenth of the run, and a cosine fall."""
+    warm_up = min(1, (step + 1) / (0.1 * steps))
+    return PEAK_RATE * warm_up * (1 + math.cos(math.pi * step / steps)) / 2
+
+
+def _blend(average: nn.Module, student: nn.Module, share: float) -> None:
+    for mean, now in zip(average.state_dict().values(), student.state_dict().values(), strict=True):
+        if mean.is_floating_point():
+            mean.lerp_(now, share)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Where it is only emulated, bfloat16 is ten times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def _save(checkpoint: Path, parts: dict, done: int) -> None:
+    unfinished = checkpoint.with_suffix(".part")
+    torch.save({"done": done, **{name: p.state_dict() for name, p in parts.items()}}, unfinished)
+    unfinished.replace(checkpoint)
+
+
+def _resume(checkpoint: Path, parts: dict) -> int:
+    if not checkpoint.exists():
+        return 0
+    saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    for name, part in parts.items():
+        part.load_state_dict(saved[name])
+    return saved["done"]

@@ -1,0 +1,64 @@
+"""The PulmoScan AI paper's method: a frozen DenseNet-121, a linear SVM and five-fold Platt scaling.
+
+The paper gives no C, so it is chosen on the calibration split.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.preprocessing import StandardScaler
+from tqdm import tqdm
+
+from apps.inference.engine.bundle import Bundle, in_half_precision
+from apps.inference.engine.preprocessing import Preprocessing
+
+from .. import fitting, metrics
+from ..datasets import Example
+from ..datasets.splits import train_and_calibration
+from ..features import Extractor, Shot
+from ..pretrained import densenet_weights
+from .job import Job
+
+PREPROCESSING = Preprocessing(crop_borders=False, stretch_contrast=False)
+
+
+def make_bundle(examples: Sequence[Example], job: Job) -> Bundle:
+    populations = fitting.data_for_heads(*train_and_calibration(examples, top_up=False))
+    weights = in_half_precision(densenet_weights(job.pretrained))
+    extractor = Extractor(weights, PREPROCESSING)
+    heads, chosen = {}, {}
+    for population, data in populations.items():
+        unseen = fitting.CalibrationFilms(data.calibration, extractor, f"{population}, calibration")
+        features = extractor.features([Shot(e) for e in data.train], f"{population}, train")
+        truth = fitting.truth_of(data.train)
+        scaler, calibrated = fit(features, truth, unseen.features, unseen.truth, job.seed)
+        heads[population] = unseen.head(fitting.folded(scaler, calibrated))
+        chosen[population] = calibrated.estimator.C
+    record = job.record(
+        [example for data in populations.values() for example in data.train],
+        [example for data in populations.values() for example in data.calibration],
+        svm_c=chosen,
+    )
+    return Bundle("paper", PREPROCESSING, weights, heads, gate=None, training=record)
+
+
+def fit(
+    features: NDArray[np.float32],
+    truth: metrics.Truth,
+    unseen_features: NDArray[np.float32],
+    unseen_truth: metrics.Truth,
+    seed: int,
+) -> tuple[StandardScaler, CalibratedClassifierCV]:
+    """Standardises `features` in place, since they can be a good part of memory."""
+    scaler = StandardScaler().fit(features)
+    standard, unseen = scaler.transform(features, copy=False), scaler.transform(unseen_features)
+
+    def unseen_auroc(c: float) -> float:
+        svm = fitting.linear_svm(c, seed).fit(standard, truth)
+        return metrics.auroc(unseen_truth, svm.decision_function(unseen))
+
+    svm = fitting.linear_svm(max(tqdm(fitting.C_VALUES, "Choosing C"), key=unseen_auroc), seed)
+    calibrated = CalibratedClassifierCV(svm, method="sigmoid", cv=fitting.FOLDS)
+    return scaler, calibrated.fit(standard, truth)

@@ -1,0 +1,91 @@
+import ipaddress
+import os
+import signal
+import threading
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.management import CommandError, CommandParser
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+
+from apps.accounts import services
+from apps.accounts.management.base import DatabaseCommand
+from apps.inference import registry
+from apps.portal.supervisor import Workers
+from apps.reports.pdf import typeset
+from apps.studies.readers import MAX_BYTES
+
+MEGABYTE = 1024 * 1024
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class Command(DatabaseCommand):
+    help = "Migrates, then runs the web server and the workers until stopped."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--allow-plain-http",
+            action="store_true",
+            help="listen on a network address, where passwords and films travel unencrypted",
+        )
+
+    def handle(self, host: str, port: int, allow_plain_http: bool, **options: Any) -> None:
+        if not _is_loopback(host) and not allow_plain_http:
+            raise CommandError(
+                f"On {host}, anyone on the network could read passwords and films as they pass. "
+                "If you trust the network, add --allow-plain-http."
+            )
+        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host if _is_loopback(host) else "*"]
+        os.environ["PULMOSCAN_HOME"] = str(settings.HOME)  # The workers start in another folder.
+        registry.install_shipped()
+        server = _listen(host, port)
+        for number in STOP_SIGNALS:
+            signal.signal(number, _stop)
+        with Workers():
+            threading.Thread(target=typeset, args=["<p>Loads the fonts"], daemon=True).start()
+            self._greet(host, getattr(server, "effective_port", port))
+            server.run()
+
+    def _greet(self, host: str, port: int) -> None:
+        name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        address = f"http://{name}:{port}"
+        self.stdout.write(f"PulmoScan is at {address}/ and keeps its data in {settings.HOME}")
+        if services.needs_setup():
+            link = address + reverse("setup", args=[services.setup_token()])
+            self.stdout.write(f"\nOpen this link to set it up. It works once.\n\n    {link}\n\n")
+        self.stdout.write("Press Ctrl-C to stop.")
+        self.stdout.flush()
+
+
+def _listen(host: str, port: int) -> Any:
+    try:
+        return waitress.create_server(
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            threads=8,
+            recv_bytes=MEGABYTE,
+            max_request_body_size=MAX_BYTES + MEGABYTE,
+            ident="PulmoScan",
+        )
+    except (OSError, ValueError) as error:
+        message = f"Can't listen on {host}, port {port}: {error}. Try another --port."
+        raise CommandError(message) from error
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _stop(*_: object) -> None:
+    """Waitress finishes its requests on SystemExit. A second Ctrl-C mustn't cut that short."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    raise SystemExit

@@ -1,0 +1,38 @@
+"""Opens a page to the members of the clinic in its address."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from apps.accounts.models import Clinic, Membership, User
+from apps.accounts.services import memberships, working_in
+
+ROWS_ON_A_PAGE = 50
+
+
+class ClinicRequest(HttpRequest):
+    user: User
+    membership: Membership
+    clinic: Clinic
+
+
+def clinic_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    """The view sees that clinic's rows alone. To anyone else the page doesn't exist."""
+
+    @wraps(view)
+    def guarded(request: ClinicRequest, clinic: str, **parameters: Any) -> HttpResponseBase:
+        request.membership = get_object_or_404(memberships(request.user), clinic__slug=clinic)
+        request.clinic = request.membership.clinic
+        with working_in(request.clinic):
+            return view(request, **parameters)
+
+    return guarded
+
+
+def page_of(request: HttpRequest, rows: QuerySet) -> Page:
+    return Paginator(rows, ROWS_ON_A_PAGE).get_page(request.GET.get("page"))

@@ -1,0 +1,64 @@
+"""The way in: first set-up, the second factor, and choosing a clinic."""
+
+import base64
+from typing import Any
+
+import django_otp
+import segno
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+
+from apps.accounts import services, twofactor
+from apps.accounts.middleware import before_second_factor
+
+from ..forms import CodeForm, SetupForm, show_error
+
+
+def home(request: Any) -> HttpResponse:
+    memberships = list(services.memberships(request.user))
+    if len(memberships) == 1:
+        return redirect("studies", memberships[0].clinic.slug)
+    return render(request, "portal/clinics.html", {"memberships": memberships})
+
+
+@login_not_required
+def setup(request: HttpRequest, token: str) -> HttpResponse:
+    if not services.opens_setup(token):
+        return render(request, "portal/setup_closed.html", status=404)
+    form = SetupForm(request.POST or None)
+    if form.is_valid():
+        try:
+            login(request, services.set_up(**form.cleaned_data))
+            return redirect("home")
+        except ValidationError as error:
+            show_error(form, error)
+    return render(request, "portal/setup.html", {"form": form})
+
+
+@before_second_factor
+def two_factor(request: Any) -> HttpResponse:
+    if request.user.is_verified():
+        return redirect("home")
+    device = twofactor.device_for(request.user)
+    form = CodeForm(request.POST or None)
+    if form.is_valid():
+        code = form.cleaned_data["code"]
+        if used := twofactor.check_code(
+            user=request.user, code=code, enrolling=not device.confirmed
+        ):
+            request.session.cycle_key()
+            django_otp.login(request, used)
+            onward = request.GET.get("next", "")
+            is_ours = onward.startswith("/") and url_has_allowed_host_and_scheme(onward, None)
+            return redirect(onward if is_ours else "home")
+        form.add_error("code", _("That code is wrong or already used. Wait for the next one."))
+    context: dict[str, Any] = {"form": form}
+    if not device.confirmed:
+        context["qr_code"] = segno.make(device.config_url).svg_data_uri(scale=4, light="white")
+        context["key"] = base64.b32encode(device.bin_key).decode()
+    return render(request, "portal/two_factor.html", context)

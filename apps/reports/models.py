@@ -1,0 +1,60 @@
+"""What a clinician signs, what is added to it, and the PDF that stands in until then."""
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from apps.accounts.models import ClinicOwned, User, WriteOnce, stored_name
+from apps.inference.models import Analysis
+from apps.studies.models import Study
+
+
+class Signed(WriteOnce):
+    """Keeps the signer as they were at the time, and the PDF as it was."""
+
+    signed_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    signer_name = models.CharField(max_length=254)
+    signer_registration = models.CharField(max_length=64, blank=True)
+    signed_at = models.DateTimeField(default=timezone.now)
+    pdf = models.FileField(upload_to=stored_name, max_length=200)
+    pdf_sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        abstract = True
+
+
+class Report(Signed):
+    """A clinician's own reading. A film that arrives later calls for the next in `sequence`."""
+
+    class Finding(models.TextChoices):
+        PNEUMONIA = "pneumonia", _("Pneumonia")
+        NO_PNEUMONIA = "no_pneumonia", _("No pneumonia")
+        INDETERMINATE = "indeterminate", _("Indeterminate")
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
+    sequence = models.PositiveSmallIntegerField(default=1)
+    # What the clinician had before them. None if the model had failed or not yet answered.
+    analysis = models.ForeignKey(Analysis, models.RESTRICT, null=True, blank=True, related_name="+")
+    finding = models.CharField(max_length=16, choices=Finding)
+    urgent_finding = models.TextField(blank=True)
+    impression = models.TextField(blank=True)
+    follow_up = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("study", "sequence", name="one_signer_at_a_time")]
+
+
+class Addendum(Signed):
+    report = models.ForeignKey(Report, models.CASCADE, related_name="addenda")
+    text = models.TextField()
+
+    class Meta:
+        verbose_name_plural = "addenda"
+
+
+class PreliminaryPdf(ClinicOwned):
+    """Made again whenever what it would say has changed."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="+")
+    source_sha256 = models.CharField(max_length=64)  # Of the HTML that it was set from
+    pdf = models.FileField(upload_to=stored_name, max_length=200)

@@ -1,0 +1,90 @@
+"""Compares what two sources say about whose film it is."""
+
+import re
+import unicodedata
+from difflib import SequenceMatcher
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from .readers import Identity
+
+# What people and consoles type when they don't know. Compared without spaces or punctuation.
+PLACEHOLDER = re.compile(
+    r"0*|9{4,}|x+|na|nil|none|null|test|temp|tmp|noid|noname|patient|emergency|"
+    r"unk|(unknown)+|anon|(anonym(ous|i[sz]ed))+"
+)
+
+
+class Doubt(models.TextChoices):
+    NO_NUMBER = "no_number", _("It came with no record number, or only a placeholder.")
+    CONTRADICTS_FILE = "contradicts_file", _("The details typed contradict those in the file.")
+    OTHER_BIRTH_DATE = "other_birth_date", _("Its number is a patient's with another birth date.")
+    OTHER_NAME = "other_name", _("Its number is a patient's with another name.")
+    KNOWN_FILM = "known_film", _("The same file has arrived before under another number.")
+    KNOWN_STUDY = "known_study", _("The same DICOM study has arrived under another number.")
+
+
+def number_key(number: str) -> str:
+    """Ignores case and surrounding spaces, and keeps leading zeros. Empty for a placeholder."""
+    key = unicodedata.normalize("NFKC", number).strip().casefold()
+    return "" if _is_placeholder(key) else key
+
+
+def folded(name: str) -> str:
+    """Without case, Latin accents or punctuation. Other scripts' marks are part of the letter."""
+    letters = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name.casefold()))
+    spaced = "".join(" " if unicodedata.category(c)[0] in "PSZC" else c for c in letters)
+    return " ".join(spaced.split())
+
+
+def combined(first: Identity, second: Identity) -> Identity:
+    """The first, with its gaps and placeholders filled from the second."""
+    numbers = [number.strip() for number in (first.number, second.number)]
+    names = [name.strip() for name in (first.name, second.name) if not _is_placeholder(name)]
+    return Identity(
+        number=next(filter(number_key, numbers), numbers[0] or numbers[1]),
+        name=next(iter(names), ""),
+        birth_date=first.birth_date or second.birth_date,
+        sex=first.sex or second.sex,
+    )
+
+
+def contradict(typed: Identity, in_file: Identity) -> bool:
+    numbers = {number_key(typed.number), number_key(in_file.number)} - {""}
+    return len(numbers) > 1 or {typed.sex, in_file.sex} == {"M", "F"} or bool(clash(typed, in_file))
+
+
+def clash(first: Identity, second: Identity) -> Doubt | None:
+    """Why two identities with one number may be two people."""
+    if first.birth_date and second.birth_date and first.birth_date != second.birth_date:
+        return Doubt.OTHER_BIRTH_DATE
+    return None if names_agree(first.name, second.name) else Doubt.OTHER_NAME
+
+
+def names_agree(first: str, second: str) -> bool:
+    """Allows another order, a name left out, an initial, and a small slip of spelling."""
+    if _is_placeholder(first) or _is_placeholder(second):
+        return True
+    shorter, longer = sorted((folded(first).split(), folded(second).split()), key=len)
+    if "".join(shorter) == "".join(longer):
+        return True
+    for word in sorted(shorter, key=len, reverse=True):
+        alike = [other for other in longer if _words_agree(word, other)]
+        if not alike:
+            return False
+        longer.remove(word if word in alike else alike[0])
+    return True
+
+
+def _words_agree(first: str, second: str) -> bool:
+    if min(len(first), len(second)) == 1:
+        return (
+            first[0] == second[0] and first[0].islower()
+        )  # Scripts without case have no initials.
+    # The last letter tells Mario from Maria, and Daniel from Daniela.
+    return first[-1] == second[-1] and SequenceMatcher(None, first, second).ratio() >= 0.8
+
+
+def _is_placeholder(text: str) -> bool:
+    return bool(PLACEHOLDER.fullmatch(folded(text).replace(" ", "")))

@@ -1,0 +1,189 @@
+"""Patients, their studies, and the films of each."""
+
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from apps.accounts.models import ClinicOwned, User, stored_name
+
+from .identity import Doubt, folded, number_key
+from .readers import Identity
+from .readers.header import years_between
+
+
+class Sex(models.TextChoices):
+    FEMALE = "F", _("Female")
+    MALE = "M", _("Male")
+    OTHER = "O", _("Other")
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued", _("Queued")
+    ASSESSED = "assessed", _("Assessed")
+    NOT_ASSESSED = "not_assessed", _("Not assessed")
+    FAILED = "failed", _("Failed")
+
+
+class Tier(models.TextChoices):
+    LOW = "LOW", _("LOW")
+    MEDIUM = "MEDIUM", _("MEDIUM")
+    HIGH = "HIGH", _("HIGH")
+
+
+class Side(models.TextChoices):
+    RIGHT = "right", _("Patient's right")
+    LEFT = "left", _("Patient's left")
+    BILATERAL = "bilateral", _("Bilateral")
+    UNAVAILABLE = "unavailable", _("Unavailable")
+
+
+class Outcome(models.Model):
+    """Where a film stands, or a study by its films. Only an assessed one has a tier."""
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
+    reason = models.CharField(max_length=32, blank=True)
+    tier = models.CharField(max_length=8, choices=Tier, blank=True)
+    score = models.FloatField(null=True, blank=True)
+    side = models.CharField(max_length=16, choices=Side, blank=True)
+
+    OUTCOME_FIELDS = ("status", "reason", "tier", "score", "side")
+
+    class Meta:
+        abstract = True
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(status=Status.ASSESSED, tier__in=Tier.values, score__isnull=False)
+                | (~Q(status=Status.ASSESSED) & Q(tier="", score__isnull=True, side="")),
+                name="%(class)s_has_tier_only_if_assessed",
+            )
+        ]
+
+    @property
+    def outcome(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.OUTCOME_FIELDS}
+
+
+def unscored(status: Status, reason: str = "") -> dict[str, Any]:
+    """The outcome of anything that isn't assessed."""
+    return {"status": status, "reason": reason, "tier": "", "score": None, "side": ""}
+
+
+class Patient(ClinicOwned):
+    number = models.CharField(_("record number"), max_length=64)
+    name = models.CharField(_("name"), max_length=200, blank=True)
+    birth_date = models.DateField(_("birth date"), null=True, blank=True)
+    sex = models.CharField(_("sex"), max_length=1, choices=Sex, blank=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    # Folded in Python, because SQLite and PostgreSQL ignore case and accents differently.
+    number_key = models.TextField(editable=False)
+    name_key = models.TextField(editable=False, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("clinic", "number_key", name="one_patient_a_number")]
+        indexes = [models.Index(fields=["clinic", "-created_at"])]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.number_key, self.name_key = number_key(self.number), folded(self.name)
+        super().save(*args, **kwargs)
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.number, self.name, self.birth_date, self.sex)
+
+
+class Machine(ClinicOwned):
+    """An X-ray machine, as it names itself in DICOM headers."""
+
+    manufacturer = models.CharField(max_length=64, blank=True)
+    model = models.CharField(max_length=64, blank=True)
+    station = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                "clinic", "manufacturer", "model", "station", name="one_row_a_machine"
+            )
+        ]
+
+
+class Study(ClinicOwned, Outcome):
+    """One visit to the X-ray room. It has a patient or a doubt, never both."""
+
+    patient = models.ForeignKey(
+        Patient, models.PROTECT, null=True, blank=True, related_name="studies"
+    )
+    doubt = models.CharField(max_length=32, choices=Doubt, blank=True)
+    # Who said whose it is, if it came in doubt.
+    identified_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    taken_on = models.DateField()
+    received_at = models.DateTimeField(default=timezone.now)
+    study_uid = models.CharField(max_length=64, blank=True)
+    accession_number = models.CharField(max_length=64, blank=True)
+    # The identity that it arrived with, which never changes.
+    sent_number = models.CharField(max_length=64, blank=True)
+    sent_name = models.CharField(max_length=200, blank=True)
+    sent_birth_date = models.DateField(null=True, blank=True)
+    sent_sex = models.CharField(max_length=1, choices=Sex, blank=True)
+
+    class Meta:
+        verbose_name_plural = "studies"
+        constraints = [
+            *Outcome.Meta.constraints,
+            models.CheckConstraint(
+                condition=Q(patient__isnull=False, doubt="")
+                | (Q(patient__isnull=True) & ~Q(doubt="")),
+                name="study_has_patient_or_doubt",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["clinic", "-received_at"]),
+            models.Index(fields=["clinic", "study_uid"]),
+            models.Index(fields=["patient", "-taken_on", "-received_at"]),
+        ]
+
+    @property
+    def sent_identity(self) -> Identity:
+        return Identity(self.sent_number, self.sent_name, self.sent_birth_date, self.sent_sex)
+
+
+class Film(ClinicOwned, Outcome):
+    """One exposure, as the bytes that arrived. Its outcome is that of its latest analysis."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="films")
+    original = models.FileField(upload_to=stored_name, max_length=200)
+    sha256 = models.CharField(max_length=64)
+    number_key = models.TextField(blank=True)  # Of the number that it arrived with
+    media_type = models.CharField(max_length=32)
+    size = models.PositiveIntegerField()
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    view = models.CharField(max_length=16, blank=True)
+    taken_time = models.TimeField(null=True, blank=True)
+    stated_age = models.FloatField(null=True, blank=True)  # Years, for want of a birth date
+    series_uid = models.CharField(max_length=64, blank=True)
+    instance_uid = models.CharField(max_length=64, blank=True)
+    machine = models.ForeignKey(Machine, models.PROTECT, null=True, blank=True)
+    sent_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    received_at = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    leased_until = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["received_at"]
+        constraints = [
+            *Outcome.Meta.constraints,
+            models.UniqueConstraint("clinic", "sha256", "number_key", name="a_repeat_is_one_film"),
+        ]
+        indexes = [models.Index(fields=["status", "received_at"])]
+
+    @property
+    def age(self) -> float | None:
+        """The patient's, at exposure."""
+        study = self.study
+        born = (study.patient and study.patient.birth_date) or study.sent_birth_date
+        if born and born <= study.taken_on:
+            return years_between(born, study.taken_on)
+        return self.stated_age

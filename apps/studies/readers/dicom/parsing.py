@@ -1,0 +1,78 @@
+"""Opens a DICOM file, and refuses any object that is not one radiograph."""
+
+import warnings
+import zlib
+from typing import BinaryIO
+
+import pydicom
+from pydicom import Dataset, uid
+from pydicom.filereader import read_dataset, read_preamble
+
+from ..refusals import MAX_BYTES, FileFault, UnusableFile, check_not_large
+from .attributes import text
+
+# pydicom's complaints about malformed tags quote their values, which may name a patient.
+pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
+pydicom.config.logger.disabled = True
+warnings.filterwarnings("ignore", module=r"pydicom\.")
+
+# PS3.3 C.7.3.1.1.1. Scanned and converted films say OT, SC or nothing; "DR" is a vendor's habit.
+RADIOGRAPH_MODALITIES = {"CR", "DX", "RG", "DR", "OT", "SC", ""}
+OTHER_MODALITIES = {
+    "CT": "a CT image",
+    "MR": "an MRI image",
+    "US": "an ultrasound image",
+    "NM": "a nuclear medicine image",
+    "MG": "a mammogram",
+    "SR": "a structured report",
+}
+
+
+def is_dicom(data: bytes) -> bool:
+    """PS3.10 7.1. Old consoles leave out the preamble, and start at group 0002 or 0008."""
+    return data[128:132] == b"DICM" or data[:2] in (b"\x02\x00", b"\x08\x00")
+
+
+def open_radiograph(file: BinaryIO) -> Dataset:
+    _check_inflated_size(file)
+    file.seek(0)
+    dataset = pydicom.dcmread(file, force=True, defer_size="64 KB")
+    if kind := _other_kind(dataset):
+        message = f"The file is {kind}, not a radiograph. Send the chest X-ray itself."
+        raise UnusableFile(FileFault.NOT_RADIOGRAPH, message)
+    check_not_large(dataset.Columns, dataset.Rows)
+    if "TransferSyntaxUID" not in dataset.file_meta:
+        implicit, _ = dataset.original_encoding
+        dataset.file_meta.TransferSyntaxUID = (
+            uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
+        )
+    return dataset
+
+
+def _other_kind(dataset: Dataset) -> str | None:
+    modality = text(dataset, "Modality").upper()
+    if "DirectoryRecordSequence" in dataset:
+        return "a disc's index (DICOMDIR)"
+    if "EncapsulatedDocument" in dataset:
+        return "a document"
+    if modality not in RADIOGRAPH_MODALITIES:
+        return OTHER_MODALITIES.get(modality, f"a DICOM object of type {modality[:16]}")
+    if "PixelData" not in dataset:
+        return "a DICOM header with no image"
+    if int(text(dataset, "NumberOfFrames") or 1) > 1:
+        return "a series of frames"
+    return None
+
+
+def _check_inflated_size(file: BinaryIO) -> None:
+    """pydicom inflates a deflated file (PS3.5 A.5) whole and without limit, so measure it first."""
+    read_preamble(file, force=True)
+    meta = read_dataset(file, False, True, stop_when=lambda tag, vr, length: tag.group != 2)
+    if meta.get("TransferSyntaxUID") != uid.DeflatedExplicitVRLittleEndian:
+        return
+    inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
+    while chunk := file.read(8192):
+        size += len(inflater.decompress(chunk))
+        if size > MAX_BYTES:
+            message = f"The file unpacks to more than {MAX_BYTES >> 20} MB."
+            raise UnusableFile(FileFault.TOO_LARGE, message)

@@ -1,0 +1,54 @@
+"""Reads ordinary image files."""
+
+from io import BytesIO
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from . import levels
+from .header import Header
+from .refusals import MAX_PIXELS, FileFault, UnusableFile, check_not_large, too_many_pixels
+
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
+def read_header(data: bytes) -> Header:
+    picture = _open(data)
+    # Phones save a JPEG with a second, hidden picture, which Pillow calls MPO.
+    kind = "jpeg" if picture.format == "MPO" else str(picture.format).lower()
+    return Header(f"image/{kind}", kind, picture.width, picture.height)
+
+
+def read_pixels(data: bytes) -> Image.Image:
+    picture = _open(data)
+    picture.load()
+    ImageOps.exif_transpose(picture, in_place=True)
+    if picture.mode.startswith(("I", "F")):  # convert("L") would clip these to white.
+        pixels = np.asarray(picture)
+        return Image.fromarray(levels.to_8_bits(pixels, *levels.used_range(levels.sample(pixels))))
+    if picture.has_transparency_data:
+        backdrop = Image.new("RGBA", picture.size, "black")
+        picture = Image.alpha_composite(backdrop, picture.convert("RGBA"))
+    grey = picture.convert("L")
+    grey.info.clear()  # Or EXIF data and colour profiles would follow the pixels into copies.
+    return grey
+
+
+def _open(data: bytes) -> Image.Image:
+    try:
+        picture = Image.open(BytesIO(data), formats=FORMATS)
+    except UnidentifiedImageError:
+        raise UnusableFile(
+            FileFault.UNSUPPORTED,
+            "The file is not an image that PulmoScan can read. "
+            "Send DICOM, JPEG, PNG, TIFF, BMP or WebP.",
+        ) from None
+    except Image.DecompressionBombError:
+        raise too_many_pixels() from None
+    check_not_large(picture.width, picture.height)
+    if picture.format != "MPO" and getattr(picture, "is_animated", False):
+        raise UnusableFile(
+            FileFault.UNSUPPORTED, "The file holds several images. Send one film in each file."
+        )
+    return picture

@@ -1,0 +1,63 @@
+from io import StringIO
+
+import pytest
+from django.contrib.auth import authenticate
+from django.core.management import CommandError
+from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from apps.accounts.models import Clinic, User
+from tests.conftest import PASSWORD, command, member
+
+
+@pytest.fixture
+def adduser(monkeypatch):
+    def adduser(email, slug="hill", password=PASSWORD):
+        monkeypatch.setattr("sys.stdin", StringIO(password + "\r\n"))
+        return command("adduser", email, "--clinic", slug, "--role=clinician", "--password-stdin")
+
+    return adduser
+
+
+def test_createclinic_makes_an_active_clinic(db):
+    command("createclinic", "Clínica Norte", "--slug", "norte")
+    assert Clinic.objects.values_list("name", "status").get() == ("Clínica Norte", "active")
+
+
+@pytest.mark.parametrize(("slug", "message"), [("hill", "already exists"), ("a b/c", "slug")])
+def test_createclinic_refuses_a_taken_or_malformed_slug(clinic, slug, message):
+    with pytest.raises(CommandError, match=message):
+        command("createclinic", "Another", "--slug", slug)
+
+
+def test_a_new_member_signs_in_with_their_address_in_any_case(clinic, adduser):
+    adduser("Ana@Example.org")
+    assert (
+        authenticate(email="ANA@example.ORG", password=PASSWORD).memberships.get().clinic == clinic
+    )
+
+
+def test_joining_a_second_clinic_leaves_the_password_alone(other_clinic, adduser):
+    adduser("ana@example.org")
+    assert "keep its password" in adduser("ana@example.org", "lake", "something else entirely")
+    assert authenticate(email="ana@example.org", password=PASSWORD).memberships.count() == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["ana@example.org", "nowhere"], "There are: hill"),
+        (["ana@example.org", "hill", "short"], "too short"),
+        (["not an address"], "valid email"),
+    ],
+)
+def test_adduser_names_what_is_wrong_and_makes_nothing(clinic, adduser, arguments, message):
+    with pytest.raises(CommandError, match=message):
+        adduser(*arguments)
+    assert not User.objects.exists()
+
+
+def test_resettwofactor_forgets_one_persons_device(clinic):
+    lost, kept = member(clinic, "admin"), member(clinic, "clinician")
+    TOTPDevice.objects.bulk_create([TOTPDevice(user=lost), TOTPDevice(user=kept)])
+    command("resettwofactor", lost.email.upper())
+    assert TOTPDevice.objects.get().user == kept

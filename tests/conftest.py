@@ -1,0 +1,109 @@
+import shutil
+from io import BytesIO, StringIO
+from pathlib import Path
+
+import pytest
+from django.core.files import File
+from django.core.management import call_command
+from django_otp.plugins.otp_totp.models import TOTPDevice
+from django_scopes import scopes_disabled
+
+from apps.accounts import services as accounts
+from apps.inference import registry, tasks
+from apps.inference.engine.assessor import Assessor
+from apps.inference.engine.bundle import load_bundle
+from apps.inference.services import receive_film
+from apps.studies.models import Film
+from apps.studies.readers import Identity
+from tests import films
+
+ROOT = Path(__file__).parents[1]
+PASSWORD = "correct horse battery"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail where a test would skip")
+
+
+@pytest.fixture(scope="session")
+def shared(request):
+    """Public films that can't be committed. docs/development.md describes the folder."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "films" / "labels.csv").exists():
+        stop = pytest.fail if request.config.getoption("--no-skips") else pytest.skip
+        stop("needs the public films in ../shared, which aren't part of the repository")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock():
+        registry.install_shipped()
+
+
+@pytest.fixture(scope="session")
+def assessor():
+    return Assessor.on_all_cores(load_bundle())
+
+
+@pytest.fixture
+def clinic(db, settings):
+    shutil.rmtree(settings.MEDIA_ROOT / "clinics", ignore_errors=True)
+    return accounts.create_clinic(name="Hill Clinic", slug="hill", time_zone="Africa/Nairobi")
+
+
+@pytest.fixture
+def other_clinic(clinic):
+    return accounts.create_clinic(name="Lake Clinic", slug="lake")
+
+
+@pytest.fixture
+def in_clinic(clinic):
+    with accounts.working_in(clinic):
+        yield
+
+
+@pytest.fixture
+def stored_files(settings):
+    """Lists every clinic's files."""
+    return lambda: [p for p in (settings.MEDIA_ROOT / "clinics").rglob("*") if p.is_file()]
+
+
+@pytest.fixture
+def send(clinic):
+    """Gives a film to intake, and returns its study."""
+
+    def send(data=None, *, to=clinic, taken_on=None, age=None, **identity):
+        with accounts.working_in(to):
+            file = File(BytesIO(films.encoded() if data is None else data))
+            typed = Identity(**identity)
+            return receive_film(clinic=to, file=file, typed=typed, taken_on=taken_on, age=age).study
+
+    return send
+
+
+def work(*studies):
+    """Does a worker's job here, with the real model, and brings these studies up to date."""
+    with scopes_disabled():
+        for _ in Film.objects.filter(status="queued"):
+            tasks.analyse_next()
+        for study in studies:
+            study.refresh_from_db()
+
+
+def member(clinic, role="technician", email=None):
+    email = email or f"{role}@{clinic.slug}.example"
+    return accounts.add_member(clinic=clinic, email=email, role=role, password=PASSWORD)[0].user
+
+
+def sign_in_with_both_factors(client, user):
+    client.force_login(user)
+    session = client.session
+    session["otp_device_id"] = TOTPDevice.objects.create(user=user).persistent_id
+    session.save()
+
+
+def command(*arguments):
+    output = StringIO()
+    call_command(*map(str, arguments), stdout=output)
+    return output.getvalue()

@@ -1,0 +1,124 @@
+import hashlib
+from datetime import date
+
+import pytest
+from django.core.exceptions import ValidationError
+
+from apps.inference import services
+from apps.studies import filing
+from apps.studies.models import Film, Patient, Study
+from apps.studies.readers import Identity
+from tests.conftest import member, work
+from tests.films import another, chest, dicom, encoded
+
+pytestmark = pytest.mark.usefixtures("in_clinic")
+ANA = {"number": "007", "name": "Ana López", "birth_date": date(1980, 5, 1)}
+
+
+def test_the_original_is_stored_whole_under_a_name_that_says_nothing(send, stored_files):
+    film = send(encoded(), **ANA).films.get()
+    assert [path.read_bytes() for path in stored_files()] == [encoded()]
+    assert film.sha256 == hashlib.sha256(encoded()).hexdigest()
+    assert film.original.name.endswith(f"/{film.pk}-original.png")
+
+
+def test_a_dicom_header_supplies_the_patient_and_the_date(send):
+    study = send(
+        dicom(PatientID="X1", PatientName="Doe^Jane", PatientSex="F", StudyDate="20240102")
+    )
+    assert study.patient.identity == Identity("X1", "Doe, Jane", None, "F")
+    assert study.taken_on == date(2024, 1, 2)
+
+
+def test_a_second_film_joins_the_patient_and_fills_gaps_without_overwriting(send):
+    first = send(another(1), number="a7", name="Ana López")
+    second = send(another(2), number=" A7 ", name="LOPEZ, ANA", birth_date=date(1980, 5, 1))
+    assert first != second
+    assert Patient.objects.get().identity == Identity("a7", "Ana López", date(1980, 5, 1))
+
+
+def test_a_repeat_is_the_same_study_and_is_stored_once(send, stored_files):
+    assert send(**ANA) == send(**ANA)
+    assert len(stored_files()) == Film.objects.count() == 1
+
+
+def test_films_of_one_dicom_study_are_grouped(send):
+    tags = {"PatientID": "X1", "StudyInstanceUID": "1.2.3", "StudyDate": "20240102"}
+    assert send(dicom(ViewPosition="PA", **tags)) == send(dicom(ViewPosition="LL", **tags))
+    assert send(dicom(**tags | {"StudyDate": "20240601"})).films.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("data", "typed", "doubt"),
+    [
+        (another(2), {"name": "Ana López"}, "no_number"),
+        (another(2), {"number": "0000"}, "no_number"),
+        (dicom(PatientID="UNKNOWN"), {}, "no_number"),
+        (another(2), ANA | {"birth_date": date(1980, 1, 5)}, "other_birth_date"),
+        (another(2), ANA | {"name": "Rosa López"}, "other_name"),
+        (dicom(PatientID="008"), ANA, "contradicts_file"),
+        (dicom(PatientName="Okafor^Ben"), ANA, "contradicts_file"),
+        (dicom(PatientSex="M"), ANA | {"sex": "F"}, "contradicts_file"),
+        (another(1), {"number": "008"}, "known_film"),
+        (dicom(PatientID="008", StudyInstanceUID="1.2.3"), {}, "known_study"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_in_doubt_a_study_is_kept_with_no_patient(send, data, typed, doubt):
+    send(another(1), **ANA)
+    send(dicom(PatientID="007", StudyInstanceUID="1.2.3"))
+    study = send(data, **typed)
+    assert (study.patient, study.doubt, study.status) == (None, doubt, "queued")
+    assert Patient.objects.get().identity == Identity(**ANA)
+
+
+def test_a_placeholder_in_the_header_gives_way_to_the_form(send):
+    study = send(dicom(PatientID="0000", PatientName="Anonymous"), **ANA)
+    assert study.patient.identity == Identity(**ANA)
+
+
+def test_another_clinics_films_raise_no_doubt(send, other_clinic):
+    send(number="1", to=other_clinic)
+    assert send(number="2").patient.number == "2"
+
+
+@pytest.mark.parametrize(
+    ("details", "field"),
+    [
+        ({"data": b"text"}, "file"),
+        ({"data": encoded(chest().resize((50, 50)))}, "file"),
+        ({"taken_on": date(2999, 1, 1)}, "taken_on"),
+        ({"taken_on": date(1979, 1, 1)}, "birth_date"),
+    ],
+)
+def test_a_refusal_names_its_field_and_stores_nothing(send, stored_files, details, field):
+    with pytest.raises(ValidationError) as refusal:
+        send(**details, **ANA)
+    assert list(refusal.value.error_dict) == [field]
+    assert (stored_files(), Patient.objects.count(), Study.objects.count()) == ([], 0, 0)
+
+
+def test_a_fault_while_filing_leaves_nothing_behind(send, stored_files, monkeypatch):
+    monkeypatch.setattr(filing, "machine_for", lambda **_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        send(**ANA)
+    assert (stored_files(), Patient.objects.count(), Study.objects.count()) == ([], 0, 0)
+
+
+def test_a_person_says_whose_study_it_is_once(send, clinic):
+    patient, study, person = send(another(1), **ANA).patient, send(another(2)), member(clinic)
+    with pytest.raises(ValidationError, match="belongs to Ana López"):
+        services.identify(study=study, details=Identity("007", "Ben Okafor"), by=person)
+    services.identify(study=study, details=Identity("007"), by=person)
+    with pytest.raises(ValidationError, match="already filed"):
+        services.identify(study=study, details=Identity("008"), by=person)
+    study.refresh_from_db()
+    assert (study.patient, study.doubt, study.identified_by) == (patient, "", person)
+
+
+def test_a_birth_date_learnt_later_brings_the_right_head(send):
+    study = send(another(1), number="7", taken_on=date(2024, 6, 1))
+    work()
+    send(another(2), number="7", birth_date=date(2021, 1, 1))
+    work()
+    assert [analysis.head for analysis in study.films.get().analyses.all()] == ["child", "adult"]

@@ -1,0 +1,127 @@
+import re
+from datetime import date
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from apps.inference import queue
+from apps.studies.models import Film, Study
+from apps.studies.templatetags.clinical import score
+from tests.conftest import member, work
+from tests.films import another, chest, encoded
+
+pytestmark = pytest.mark.usefixtures("in_clinic")
+
+
+@pytest.fixture(autouse=True)
+def signed_in(client, clinic):
+    client.force_login(member(clinic))
+
+
+def page(client, study):
+    return client.get(f"/c/hill/studies/{study.pk}/").text
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"Dear colleague,", "not an image"),
+        (b"", "file is empty"),
+        (encoded(chest().resize((50, 50))), "too small: 50 × 50"),
+    ],
+    ids=["text", "empty", "tiny"],
+)
+def test_a_refused_upload_says_why_and_keeps_what_was_typed(client, stored_files, data, message):
+    form = {"file": SimpleUploadedFile("film.png", data), "patient_number": "A-17"}
+    text = client.post("/c/hill/upload/", form).text
+    assert message in text
+    assert 'value="A-17"' in text
+    assert (stored_files(), Study.objects.count()) == ([], 0)
+
+
+def test_a_page_polls_only_while_its_film_waits(client, send):
+    study = send()
+    assert "hx-trigger" in page(client, study)
+    assert "No worker is ready" in page(client, study)
+    queue.beat("a worker")
+    assert "No worker is ready" not in page(client, study)
+    work()
+    assert "hx-trigger" not in page(client, study)
+
+
+def test_the_overlay_starts_hidden_on_a_low_film_only(client, send):
+    work(study := send())
+    for tier, start in [("LOW", "0"), ("MEDIUM", "60")]:
+        Film.objects.update(tier=tier)
+        text = page(client, study)
+        assert re.search(r'type="range"[^>]* value="(\d+)"', text)[1] == start
+        assert ("heat hidden" in text) == (tier == "LOW")
+
+
+def test_a_failed_film_has_no_tier_and_a_retry_button(client, send):
+    study = send()
+    queue.settle(film=queue.claim(), outcome={"status": "failed", "reason": "server_error"})
+    assert "Try again" in page(client, study)
+    assert "LOW" not in page(client, study)
+    client.post(f"/c/hill/studies/{study.pk}/retry/")
+    work(study)
+    assert study.status == "assessed"
+
+
+def test_a_study_in_doubt_is_filed_from_its_page(client, send):
+    study = send(name="Ana López")
+    assert "Whose film is this?" in page(client, study)
+    address = f"/c/hill/studies/{study.pk}/identify/"
+    assert "record number." in client.post(address, {"patient_number": "0000"}).text
+    text = client.post(address, {"patient_number": "A-17"}, follow=True).text
+    assert "A-17" in text
+    assert "Whose film is this?" not in text
+
+
+def test_a_patients_history_follows_exposure_not_arrival(client, send):
+    for number, year in enumerate([2021, 2023, 2022]):
+        patient = send(another(number), number="7", taken_on=date(year, 3, 5)).patient
+    send(another(9), number="8", taken_on=date(2020, 3, 5))
+    text = client.get(f"/c/hill/patients/{patient.pk}/").text
+    assert re.findall(r"5 Mar (\d{4})", text) == ["2023", "2022", "2021"]
+
+
+def test_names_stay_text_and_out_of_caches(client, send):
+    study = send(number="<i>7", name="<script>alert(1)</script>")
+    patient = f"patients/{study.patient_id}/"
+    for path in ["", f"studies/{study.pk}/", "patients/", patient, patient + "upload/"]:
+        response = client.get(f"/c/hill/{path}")
+        assert "&lt;script&gt;alert" in response.text
+        assert "<i>7" not in response.text
+        assert "no-store" in response["Cache-Control"]
+
+
+@pytest.mark.parametrize("path", ["/c/hill/", "/c/hill/patients/"])
+def test_a_longer_list_makes_no_more_queries(client, send, path):
+    def queries():
+        with CaptureQueriesContext(connection) as captured:
+            client.get(path)
+        return len(captured)
+
+    send(number="first")
+    with_one = queries()
+    for number in range(1, 5):
+        send(another(number), number=str(number))
+    assert queries() == with_one
+
+
+def test_the_model_card_states_data_limits_and_figures(client):
+    text = client.get("/c/hill/model/").text
+    assert all(part in text for part in ("Training data", "CC BY 4.0", "Limits", "AUROC"))
+
+
+def test_health_needs_a_worker(client):
+    assert client.get("/healthz").status_code == 503
+    queue.beat("a worker")
+    assert client.get("/healthz").status_code == 200
+
+
+def test_a_score_just_under_a_cut_is_not_shown_on_it():
+    assert [score(0.64999), score(0.65), score(0.029)] == ["0.649", "0.650", "0.029"]

@@ -1,0 +1,66 @@
+from datetime import date
+
+import pytest
+
+from apps.studies.identity import names_agree, number_key
+from apps.studies.readers.header import years_between
+from apps.studies.services import search_patients
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("José García", "GARCIA, JOSE"),
+        ("Ana María López", "Lopez, Ana"),
+        ("J. Smith", "Smith, John"),
+        ("Jon Smith", "John Smyth"),
+        ("Sean O'Brien", "OBRIEN, SEAN"),
+        ("王小東", "王, 小東"),
+        ("Ana López", ""),
+        ("Ana López", "Anonymized"),
+    ],
+)
+def test_one_person_written_two_ways(first, second):
+    assert names_agree(first, second)
+    assert names_agree(second, first)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("John Smith", "Mary Smith"),
+        ("Mario García", "María García"),
+        ("Daniel Ruiz", "Daniela Ruiz"),
+        ("K. Smith", "John Smith"),
+        ("Ali Ali", "Ali Hassan"),
+        ("王 小東", "王 小明"),
+        ("王 明", "王 明华"),
+    ],
+)
+def test_two_people(first, second):
+    assert not names_agree(first, second)
+    assert not names_agree(second, first)
+
+
+def test_a_number_keeps_its_zeros_and_ignores_case_and_surrounding_spaces():
+    assert number_key(" 007a ") == number_key("007A") != number_key("7A")
+
+
+@pytest.mark.parametrize("number", ["", " ", "0", "0000", "UNKNOWN", "n/a", "-", "???", "000-000"])
+def test_placeholders_are_no_number(number):
+    assert number_key(number) == ""
+
+
+def test_an_age_changes_on_the_birthday():
+    born = date(2021, 3, 5)
+    assert years_between(born, date(2022, 3, 4)) < 1
+    assert years_between(born, date(2022, 3, 5)) == 1
+    assert years_between(born, date(2027, 3, 4)) == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "found"), [("garcia jos", 1), ("GARCÍA", 1), ("a-00", 1), ("maria", 0), ("%", 0)]
+)
+def test_search_ignores_case_accents_and_order(in_clinic, send, text, found):
+    send(number="A-0012", name="José García")
+    assert search_patients(text).count() == found
