@@ -2,7 +2,7 @@
 
 import uuid
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -100,16 +100,24 @@ class Membership(models.Model):
         return f"{self.user}, {self.role} at {self.clinic}"
 
 
+Row = TypeVar("Row", bound=models.Model)
+if TYPE_CHECKING:
+    from django.db.models import Manager as Scoped
+else:
+    Scoped = type(ScopedManager(clinic="clinic"))
+
+
+class ClinicManager(Scoped[Row]):
+    """django-scopes' manager as a named class, which django-stubs needs."""
+
+
 class ClinicOwned(models.Model):
     """Can be read only inside `scope(clinic=...)`, and can't point at another clinic's rows."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="+", editable=False)
 
-    if TYPE_CHECKING:  # django-stubs can't follow a manager that a function makes.
-        objects = models.Manager()
-    else:
-        objects = ScopedManager(clinic="clinic")
+    objects: ClassVar[ClinicManager[Self]] = ClinicManager()
 
     class Meta:
         abstract = True

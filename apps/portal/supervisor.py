@@ -42,7 +42,7 @@ class Workers:
     def _run_once(self) -> None:
         # In a session of its own, so that Ctrl-C doesn't reach a worker in the middle of a film.
         with subprocess.Popen(
-            [sys.executable, "-m", "pulmoscan", "worker", "--until-stdin-closes"],
+            [sys.executable, "-m", "pulmoscan", "worker", "--supervised"],
             cwd=Path(pulmoscan.__file__).parents[1],
             stdin=subprocess.PIPE,
             start_new_session=True,

@@ -2,14 +2,14 @@
 
 from datetime import date
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from apps.accounts.models import Clinic
 
 from . import identity
 from .identity import Doubt, number_key
 from .models import Film, Machine, Patient, Study
-from .readers import Header, Identity
+from .readers import Header, Identity, read_header
 
 
 def study_for(
@@ -63,6 +63,27 @@ def machine_for(*, clinic: Clinic, header: Header) -> Machine | None:
     )[0]
 
 
+def rival_identity(study: Study) -> Identity | None:
+    """What a study in doubt conflicts with, for the person who must decide."""
+    film = study.films.all()[0]
+    match study.doubt:
+        case Doubt.CONTRADICTS_FILE:
+            with film.original.open() as file:
+                return read_header(file.read()).identity
+        case Doubt.OTHER_BIRTH_DATE | Doubt.OTHER_NAME:
+            known = known_patient(study.sent_number)
+            return known.identity if known else None
+        case Doubt.KNOWN_FILM:
+            rival = _under_another_number(film.number_key).filter(sha256=film.sha256).first()
+        case Doubt.KNOWN_STUDY:
+            rival = _under_another_number(film.number_key, study.study_uid).first()
+        case _:
+            return None
+    if rival is None:
+        return None
+    return rival.study.patient.identity if rival.study.patient else rival.study.sent_identity
+
+
 def _doubt(typed: Identity, header: Header, sent: Identity, sha256: str) -> Doubt | None:
     key = number_key(sent.number)
     if not key:
@@ -71,13 +92,16 @@ def _doubt(typed: Identity, header: Header, sent: Identity, sha256: str) -> Doub
         return Doubt.CONTRADICTS_FILE
     if (known := known_patient(sent.number)) and (clash := identity.clash(known.identity, sent)):
         return clash
-    # Where a person has filed a film, their word counts and not the number that it came with.
-    elsewhere = Film.objects.exclude(study__patient__number_key=key).exclude(
-        Q(study__patient=None) & Q(number_key__in=[key, ""])
-    )
-    if elsewhere.filter(sha256=sha256).exists():
+    if _under_another_number(key).filter(sha256=sha256).exists():
         return Doubt.KNOWN_FILM
-    same_uid = Study.objects.filter(study_uid=header.study_uid)
-    if header.study_uid and elsewhere.filter(study__in=same_uid).exists():
+    if header.study_uid and _under_another_number(key, header.study_uid).exists():
         return Doubt.KNOWN_STUDY
     return None
+
+
+def _under_another_number(key: str, study_uid: str = "") -> QuerySet[Film]:
+    """Where a person has filed a film, their word counts and not the number that it came with."""
+    films = Film.objects.exclude(study__patient__number_key=key).exclude(
+        Q(study__patient=None) & Q(number_key__in=[key, ""])
+    )
+    return films.filter(study__in=Study.objects.filter(study_uid=study_uid)) if study_uid else films

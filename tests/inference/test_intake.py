@@ -69,6 +69,8 @@ def test_in_doubt_a_study_is_kept_with_no_patient(send, data, typed, doubt):
     send(dicom(PatientID="007", StudyInstanceUID="1.2.3"))
     study = send(data, **typed)
     assert (study.patient, study.doubt, study.status) == (None, doubt, "queued")
+    rival = filing.rival_identity(study)
+    assert (rival is None) if doubt == "no_number" else (rival != study.sent_identity and rival)
     assert Patient.objects.get().identity == Identity(**ANA)
 
 

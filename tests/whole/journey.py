@@ -116,6 +116,7 @@ def look_around(page, look):
         upload(page, "other.dcm", REAL_DICOM.with_name("RG1_J2KR.dcm").read_bytes())
     expect(page.locator(".verdict")).to_have_text(re.compile("LOW|MEDIUM"))
     expect(page.get_by_text("The details typed contradict those in the file")).to_be_visible()
+    expect(page.locator(".doubt")).to_contain_text("In the file: 9RG1")
     look("study-in-doubt")
 
     page.get_by_role("link", name="Studies").click()

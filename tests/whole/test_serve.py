@@ -100,3 +100,17 @@ def test_ctrl_c_stops_every_process_and_a_restart_finishes_the_work(tmp_path):
         os.kill(server.process.pid, signal.SIGKILL)
         server.process.wait()
         wait_for(lambda: not server.processes())
+
+
+def test_work_goes_on_after_idle_workers_are_killed(tmp_path):
+    server = Server(tmp_path)
+    server.add_technician()
+    with server:
+        maps = {pid: Path(f"/proc/{pid}/maps").read_text() for pid in server.processes()}
+        workers = [pid for pid in maps if "libopenvino" in maps[pid] or "libtorch" in maps[pid]]
+        assert workers
+        for pid in workers:
+            os.kill(pid, signal.SIGKILL)
+        api = server.api()
+        assert api.result(api.upload(encoded()))["status"] == "assessed"
+    assert server.processes() == []

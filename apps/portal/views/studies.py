@@ -13,6 +13,7 @@ from apps.inference.results import Result, results, studies_with_results
 from apps.inference.wording import DISCLAIMER
 from apps.reports.services import report_pdf
 from apps.studies.downloads import file_response
+from apps.studies.filing import rival_identity
 from apps.studies.forms import PatientForm
 from apps.studies.models import Film, Status, Study
 
@@ -75,6 +76,7 @@ def _show(request: ClinicRequest, study: Study, form: PatientForm) -> HttpRespon
         "waiting": waiting,
         "has_worker": not waiting or has_ready_worker(),
         "form": form,
+        "rival": rival_identity(study),
         "disclaimer": DISCLAIMER,
     }
     return render(request, "portal/study.html", context)
