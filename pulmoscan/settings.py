@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "django_otp",
     "django_otp.plugins.otp_totp",
     "django_q",
+    "drf_spectacular",
 ]
 
 MIDDLEWARE = [

@@ -1,4 +1,7 @@
-"""Films for tests, all made from the one real chest film in pydicom-data."""
+"""Films for tests, all made from the one real chest film in pydicom-data.
+
+It is not a normal film: both lungs have masses, the right more than the left.
+"""
 
 from functools import cache
 from importlib.resources import files

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models.fields.files import FieldFile
 from django.template.loader import render_to_string
+from PIL import ImageFile
 
 from apps.inference.results import results
 from apps.inference.wording import DISCLAIMER
@@ -32,6 +33,8 @@ def typeset(html: str) -> bytes:
     """It can fetch nothing but the pictures inside the HTML, and fails if one is unreadable."""
     import weasyprint  # It takes a second, and needs Pango, which only this function should.
 
+    # Importing it makes Pillow fill in truncated images, in the whole process.
+    ImageFile.LOAD_TRUNCATED_IMAGES = False
     with _typesetting:
         fetcher = weasyprint.URLFetcher(allowed_protocols=["data"], fail_on_errors=True)
         return weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(font_config=_fonts())

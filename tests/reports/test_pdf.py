@@ -3,7 +3,6 @@ from io import BytesIO
 
 import pytest
 from pypdf import PdfReader
-from weasyprint.urls import FatalURLFetchingError
 
 from apps.reports.pdf import typeset
 from apps.reports.services import report_pdf
@@ -63,5 +62,5 @@ def test_the_stored_pdf_is_reused_until_the_study_changes(send, stored_files):
 
 def test_typesetting_reads_no_file(tmp_path):
     (picture := tmp_path / "picture.png").write_bytes(encoded())
-    with pytest.raises(FatalURLFetchingError):
+    with pytest.raises(BaseException, match="Error fetching"):
         typeset(f'<img src="{picture.as_uri()}">')

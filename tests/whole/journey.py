@@ -114,7 +114,7 @@ def look_around(page, look):
     page.get_by_role("link", name="Upload a film for this patient").click()
     with page.expect_request(lambda request: "hx-request" in request.headers):
         upload(page, "other.dcm", REAL_DICOM.with_name("RG1_J2KR.dcm").read_bytes())
-    expect(page.locator(".verdict")).to_have_text(re.compile("LOW|MEDIUM"))
+    expect(page.locator(".verdict")).to_have_text("HIGH")
     expect(page.get_by_text("The details typed contradict those in the file")).to_be_visible()
     expect(page.locator(".doubt")).to_contain_text("In the file: 9RG1")
     look("study-in-doubt")

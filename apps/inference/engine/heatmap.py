@@ -10,8 +10,8 @@ from PIL import Image
 from .preprocessing import Region
 
 # The weaker half's peak heat as a share of the stronger's. Between the two, no side is given.
-ONE_SIDED_BELOW = 0.4
-BILATERAL_FROM = 0.5
+ONE_SIDED_BELOW = 0.5
+BILATERAL_FROM = 0.6
 
 
 class Side(StrEnum):

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -46,10 +47,16 @@ class Student(nn.Module):
         return self.maps(self.dropout(features.float()))
 
 
+@dataclass(frozen=True)
+class Tuned:
+    backbone: dict[str, NDArray]
+    task_weights: dict[str, NDArray]  # The direction among the features that answers each task
+
+
 def finetune(
     weights: Mapping[str, NDArray], preprocessing: Preprocessing, lessons: Lessons, checkpoint: Path
-) -> dict[str, NDArray]:
-    """The backbone's new weights. Carries on from `checkpoint`, if that file exists."""
+) -> Tuned:
+    """Carries on from `checkpoint`, if that file exists."""
     device = best_device()
     steps = math.ceil(len(lessons) / BATCH)
     torch.manual_seed(lessons.seed)
@@ -80,7 +87,11 @@ def finetune(
         progress.set_postfix(loss=f"{loss.item():.2f}", refresh=False)
         if (step + 1) % STEPS_BETWEEN_CHECKPOINTS == 0 or step + 1 == steps:
             _save(checkpoint, parts, step + 1)
-    return {name: w.cpu().numpy() for name, w in average.backbone.features.state_dict().items()}
+    average.cpu().requires_grad_(False)
+    return Tuned(
+        {name: w.numpy() for name, w in average.backbone.features.state_dict().items()},
+        dict(zip(TASKS, average.maps.weight.flatten(1).numpy(), strict=False)),
+    )
 
 
 def _loss(maps: Tensor, answers: Tensor, cover: Tensor, sights: Tensor) -> Tensor:

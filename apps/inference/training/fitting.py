@@ -21,7 +21,6 @@ from .datasets import DataError, Example
 from .datasets.splits import evenly
 from .features import Extractor, Shot
 
-C_VALUES = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1e-2)
 FOLDS = 5
 SCREENING_SENSITIVITY, SCREENING_CONFIDENCE = 0.95, 0.75
 MOST_CALIBRATION_FILMS = 2000  # Of each class. Their feature maps are held in memory.
@@ -129,7 +128,7 @@ class CalibrationFilms:
         peaks = np.array([svm.activation_map(maps).max() for maps, _ in self.maps])
         cold = float(np.median(peaks[~self.truth]))
         hot = float(np.percentile(peaks[self.truth], 75))
-        return HeatScale(round(cold, 3), round(max(hot, cold + 0.1), 3))
+        return HeatScale(cold, max(hot, cold + float(peaks.std()), cold + 1e-6))
 
 
 def _smaller_class(examples: Sequence[Example]) -> int:

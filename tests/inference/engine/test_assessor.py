@@ -8,16 +8,16 @@ from PIL import Image, ImageDraw, ImageOps
 from apps.inference.engine import pictures
 from apps.inference.engine.assessor import Assessor
 from apps.inference.engine.tiers import PAPER_CUT_POINTS
+from apps.studies.readers import read_pixels
 from tests.films import chest, with_opacity
 
 
-def test_an_opacity_raises_the_score_and_draws_the_heat_to_the_patients_side(assessor):
-    clear = assessor.assess(chest(), 40).estimate
+def test_the_side_and_the_peak_follow_the_opacity(assessor):
     right = assessor.assess(with_opacity(), 40).estimate
     left = assessor.assess(ImageOps.mirror(with_opacity()), 40).estimate
-    assert clear.score < 0.5 < 0.65 < min(right.score, left.score)
-    assert (right.side, left.side) == ("right", "left")
+    assert (right.tier, right.side, left.tier, left.side) == ("HIGH", "right", "HIGH", "left")
     assert right.heat_map.peak() == pytest.approx((0.3, 0.55), abs=0.1)
+    assert left.heat_map.peak() == pytest.approx((0.7, 0.55), abs=0.1)
 
 
 @pytest.mark.parametrize("age", [3, 40])
@@ -55,12 +55,19 @@ def test_a_border_changes_nothing_and_the_heat_stays_in_register(assessor, grey)
     assert centre == pytest.approx(expected, abs=0.05)
 
 
-def test_a_clear_film_is_not_painted_as_hot_as_a_sick_one(assessor):
-    def most_opaque(film):
-        png = pictures.heat_png(film, assessor.assess(film, 40).estimate.heat_map)
-        return Image.open(BytesIO(png)).convert("RGBA").getchannel("A").getextrema()[1]
+def test_normal_films_score_lower_and_are_painted_less_than_pneumonias(assessor, shared):
+    def score_and_paint(path):
+        film = read_pixels(path.read_bytes())
+        estimate = assessor.assess(film, 40).estimate
+        heat = Image.open(BytesIO(pictures.heat_png(film, estimate.heat_map))).convert("RGBA")
+        return estimate.score, heat.getchannel("A").getextrema()[1]
 
-    assert most_opaque(chest()) < 128 < 200 < most_opaque(with_opacity())
+    normal, sick = (
+        np.array([score_and_paint(path) for path in (shared / "samples").glob(f"{label}-*")])
+        for label in ("normal", "opacity")
+    )
+    assert (normal.max(axis=0) < sick.min(axis=0)).all()
+    assert np.median(normal[:, 1]) == 0
 
 
 @pytest.mark.parametrize(
@@ -89,7 +96,7 @@ SPOILT = {
     "a letter": (letter, "not_frontal_chest"),
     "a blank": (lambda: Image.new("L", (400, 400)), "blank"),
     "nearly black": (lambda: chest().point(lambda grey: grey // 16), "bad_exposure"),
-    "burnt out": (lambda: chest().point(lambda grey: min(255, grey * 5)), "bad_exposure"),
+    "burnt out": (lambda: chest().point(lambda grey: min(255, grey * 2)), "bad_exposure"),
     "one lung": (lambda: with_opacity().crop((220, 0, 482, 512)), "lungs_cut_off"),
     "apices only": (lambda: with_opacity().crop((0, 0, 482, 220)), "lungs_cut_off"),
 }

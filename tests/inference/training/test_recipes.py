@@ -118,7 +118,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(data, tmp_path, assessor, monkeyp
         weights = finetuning.finetune(
             bundle.backbone, bundle.preprocessing, lessons, tmp_path / name
         )
-        return weights["conv0.weight"]
+        return weights.backbone["conv0.weight"]
 
     with pytest.raises(KeyboardInterrupt):
         run(Interrupted, "broken.pt")

@@ -1,10 +1,13 @@
 """The shipped model: the paper's stages on a fine-tuned backbone, with a gate."""
 
 import hashlib
+import warnings
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import StandardScaler
@@ -30,6 +33,23 @@ EPOCHS = 4
 UNSEEN_KINDS = ("ultrasound", "xray_dental")
 SVM_SHOTS = 5000  # Smaller data is made up to about this many with augmented copies.
 POINTING_WEIGHT = 0.2  # Five points of the heat map's aim are worth one of AUROC.
+# The SVM can read the 1,024 features, or only the three mixtures of them that answered these tasks
+# in fine-tuning. With a few hundred pneumonias, three inputs overfit less and keep the map's aim.
+SUMMARY_TASKS = ("adult", "child", "abnormal")
+
+
+@dataclass(frozen=True)
+class Setting:
+    summarised: bool
+    c: float
+
+
+# Simplest first. The first that is nearly the best wins, since small differences are noise.
+SETTINGS = [
+    *(Setting(True, c) for c in (1e-4, 3e-4, 1e-3, 3e-3, 1e-2)),
+    *(Setting(False, c) for c in (1e-6, 1e-5, 1e-4, 1e-3)),
+]
+AS_GOOD_AS_BEST = 0.002
 
 
 def make_bundle(examples: Sequence[Example], job: Job) -> Bundle:
@@ -40,15 +60,18 @@ def make_bundle(examples: Sequence[Example], job: Job) -> Bundle:
     lessons = Lessons(train, epochs * len(train), job.seed)
     start = densenet_weights(job.pretrained)
     checkpoint = _checkpoint(train, epochs, job)
-    weights = in_half_precision(finetune(start, PREPROCESSING, lessons, checkpoint))
+    tuned = finetune(start, PREPROCESSING, lessons, checkpoint)
+    weights = in_half_precision(tuned.backbone)
+    summary = np.array([tuned.task_weights[task] for task in SUMMARY_TASKS])
 
     extractor = Extractor(weights, PREPROCESSING)
     heads, chosen = {}, {}
     for population, data in populations.items():
-        heads[population], chosen[population] = _fit_head(data, extractor, population, job.seed)
+        heads[population], setting = _fit_head(data, extractor, summary, population, job.seed)
+        chosen[population] = asdict(setting)
     gate = fit_gate(train, calibration, extractor, job.seed)
     record = job.record(
-        train, calibration, epochs=epochs, svm_c=chosen, unseen_kinds=UNSEEN_KINDS if gate else ()
+        train, calibration, epochs=epochs, svm=chosen, unseen_kinds=UNSEEN_KINDS if gate else ()
     )
     return Bundle("default", PREPROCESSING, weights, heads, gate, record)
 
@@ -62,33 +85,49 @@ def _checkpoint(train: Sequence[Example], epochs: int, job: Job) -> Path:
 
 
 def _fit_head(
-    data: fitting.HeadData, extractor: Extractor, title: str, seed: int
-) -> tuple[Head, float]:
-    """The head, and the C that it was fitted with."""
+    data: fitting.HeadData, extractor: Extractor, summary: NDArray, title: str, seed: int
+) -> tuple[Head, Setting]:
     copies = int(np.clip(SVM_SHOTS // len(data.train), 1, 3))
     shots = [
         Shot(example, seed + index, augmented=index >= len(data.train))
         for index, example in enumerate(data.train * copies)
     ]
     features = extractor.features(shots, f"{title}, train")
-    scaler = StandardScaler().fit(features)
-    standard = scaler.transform(features, copy=False)
     truth = fitting.truth_of([shot.example for shot in shots])
     unseen = fitting.CalibrationFilms(data.calibration, extractor, f"{title}, calibration")
 
-    def fit(c: float) -> CalibratedSvm:
-        """The backbone knows the train films, so the sigmoid is fitted on the others."""
-        svm = FrozenEstimator(fitting.linear_svm(c, seed).fit(standard, truth))
-        everything = np.arange(len(unseen.truth))
-        calibrated = CalibratedClassifierCV(svm, method="sigmoid", cv=[(everything, everything)])
-        weights = metrics.equal_class_weights(unseen.truth)
-        calibrated.fit(scaler.transform(unseen.features), unseen.truth, sample_weight=weights)
-        return fitting.folded(scaler, calibrated)
+    def fit(setting: Setting) -> CalibratedSvm:
+        if not setting.summarised:
+            return _fit_svm(features, truth, unseen.features, unseen.truth, setting.c, seed)
+        inputs, unseen_inputs = features @ summary.T, unseen.features @ summary.T
+        svm = _fit_svm(inputs, truth, unseen_inputs, unseen.truth, setting.c, seed)
+        return replace(svm, weights=svm.weights @ summary)
 
     def merit(svm: CalibratedSvm) -> float:
         auroc = metrics.auroc(unseen.truth, svm.probability(unseen.features))
         return auroc + POINTING_WEIGHT * unseen.pointing(svm)
 
-    svms = {c: fit(c) for c in tqdm(fitting.C_VALUES, "Choosing C")}
-    best = max(svms, key=lambda c: merit(svms[c]))
-    return unseen.head(svms[best]), best
+    svms = {setting: fit(setting) for setting in tqdm(SETTINGS, "Choosing the SVM")}
+    merits = {setting: merit(svm) for setting, svm in svms.items()}
+    chosen = next(s for s in SETTINGS if merits[s] >= max(merits.values()) - AS_GOOD_AS_BEST)
+    return unseen.head(svms[chosen]), chosen
+
+
+def _fit_svm(
+    inputs: NDArray,
+    truth: metrics.Truth,
+    unseen_inputs: NDArray,
+    unseen_truth: metrics.Truth,
+    c: float,
+    seed: int,
+) -> CalibratedSvm:
+    """The backbone knows the train films, so the sigmoid is fitted on the others."""
+    scaler = StandardScaler().fit(inputs)
+    svm = FrozenEstimator(fitting.linear_svm(c, seed).fit(scaler.transform(inputs), truth))
+    everything = np.arange(len(unseen_truth))
+    calibrated = CalibratedClassifierCV(svm, method="sigmoid", cv=[(everything, everything)])
+    weights = metrics.equal_class_weights(unseen_truth)
+    with warnings.catch_warnings():  # That the weights reach only the sigmoid, as is meant
+        warnings.filterwarnings("ignore", "Since FrozenEstimator")
+        calibrated.fit(scaler.transform(unseen_inputs), unseen_truth, sample_weight=weights)
+    return fitting.folded(scaler, calibrated)

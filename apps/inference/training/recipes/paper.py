@@ -22,6 +22,7 @@ from ..pretrained import densenet_weights
 from .job import Job
 
 PREPROCESSING = Preprocessing(crop_borders=False, stretch_contrast=False)
+C_VALUES = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1e-2)
 
 
 def make_bundle(examples: Sequence[Example], job: Job) -> Bundle:
@@ -35,11 +36,11 @@ def make_bundle(examples: Sequence[Example], job: Job) -> Bundle:
         truth = fitting.truth_of(data.train)
         scaler, calibrated = fit(features, truth, unseen.features, unseen.truth, job.seed)
         heads[population] = unseen.head(fitting.folded(scaler, calibrated))
-        chosen[population] = calibrated.estimator.C
+        chosen[population] = {"c": calibrated.estimator.C}
     record = job.record(
         [example for data in populations.values() for example in data.train],
         [example for data in populations.values() for example in data.calibration],
-        svm_c=chosen,
+        svm=chosen,
     )
     return Bundle("paper", PREPROCESSING, weights, heads, gate=None, training=record)
 
@@ -59,6 +60,6 @@ def fit(
         svm = fitting.linear_svm(c, seed).fit(standard, truth)
         return metrics.auroc(unseen_truth, svm.decision_function(unseen))
 
-    svm = fitting.linear_svm(max(tqdm(fitting.C_VALUES, "Choosing C"), key=unseen_auroc), seed)
+    svm = fitting.linear_svm(max(tqdm(C_VALUES, "Choosing C"), key=unseen_auroc), seed)
     calibrated = CalibratedClassifierCV(svm, method="sigmoid", cv=fitting.FOLDS)
     return scaler, calibrated.fit(standard, truth)
