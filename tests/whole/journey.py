@@ -128,7 +128,7 @@ def look_around(page, look):
     page.get_by_role("searchbox").fill("lopez")
     expect(page.get_by_role("link", name="Ana López")).to_be_visible()
     look("patients")
-    page.get_by_role("link", name="The model").click()
+    page.get_by_role("link", name="Model", exact=True).click()
     expect(page.get_by_role("heading", name="Model card")).to_be_visible()
     look("model-card")
     page.get_by_role("button", name="Sign out").click()
