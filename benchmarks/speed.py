@@ -75,7 +75,7 @@ def main(folder):
             )
             / FILMS,
         }
-        server.add_technician()
+        server.add_member()
         started = time.perf_counter()
         with server:
             rows["`serve`, to healthy"] = time.perf_counter() - started

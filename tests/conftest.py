@@ -73,11 +73,13 @@ def stored_files(settings):
 def send(clinic):
     """Gives a film to intake, and returns its study."""
 
-    def send(data=None, *, to=clinic, taken_on=None, age=None, **identity):
+    def send(data=None, *, to=clinic, **details):
+        typed = Identity(
+            **{name: details.pop(name) for name in vars(Identity()) if name in details}
+        )
         with accounts.working_in(to):
             file = File(BytesIO(films.encoded() if data is None else data))
-            typed = Identity(**identity)
-            return receive_film(clinic=to, file=file, typed=typed, taken_on=taken_on, age=age).study
+            return receive_film(clinic=to, file=file, typed=typed, **details).study
 
     return send
 

@@ -3,6 +3,7 @@
 It is not a normal film: both lungs have masses, the right more than the left.
 """
 
+import zipfile
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
@@ -72,4 +73,19 @@ def dicom(pixels=None, syntax=uid.ExplicitVRLittleEndian, **tags):
         dataset.file_meta.TransferSyntaxUID = syntax
     file = BytesIO()
     dataset.save_as(file, enforce_file_format=True)
+    return file.getvalue()
+
+
+def likeness(film, expected):
+    return np.corrcoef(np.ravel(film.resize(expected.size)), np.ravel(expected))[0, 1]
+
+
+def score_gap(assessor, first, second):
+    return np.ptp([assessor.assess(film, 40).estimate.score for film in (first, second)])
+
+
+def zipped(files):
+    with zipfile.ZipFile(file := BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
     return file.getvalue()

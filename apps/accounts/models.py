@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
 from django.core.exceptions import ValidationError
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
@@ -99,6 +100,11 @@ class Membership(models.Model):
     def __str__(self) -> str:
         return f"{self.user}, {self.role} at {self.clinic}"
 
+    @property
+    def is_clinician(self) -> bool:
+        """An admin may do all that a clinician may."""
+        return self.role in (Role.CLINICIAN, Role.ADMIN)
+
 
 Row = TypeVar("Row", bound=models.Model)
 if TYPE_CHECKING:
@@ -144,6 +150,33 @@ class WriteOnce(ClinicOwned):
         if not self._state.adding:
             raise ValueError(f"{self} can't be changed")
         super().save(*args, **kwargs)
+
+
+class AuditEntry(WriteOnce):
+    """Who changed what. It is written in the change's own transaction."""
+
+    class Action(models.TextChoices):
+        FILM_REJECTED = "film_rejected", _("Rejected a film")
+        FILM_RESTORED = "film_restored", _("Undid a film's rejection")
+        STUDY_IDENTIFIED = "study_identified", _("Said whose study it is")
+        STUDY_MOVED = "study_moved", _("Moved the study to another patient")
+        STUDY_WITHDRAWN = "study_withdrawn", _("Withdrew the study")
+        STUDY_REINSTATED = "study_reinstated", _("Undid the study's withdrawal")
+        PATIENT_REGISTERED = "patient_registered", _("Registered the patient")
+        PATIENT_CORRECTED = "patient_corrected", _("Corrected the patient's details")
+        PATIENTS_MERGED = "patients_merged", _("Merged two patients")
+        PATIENTS_IMPORTED = "patients_imported", _("Imported patients")
+
+    at = models.DateTimeField(default=timezone.now)
+    user = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    action = models.CharField(max_length=32, choices=Action)
+    subject = models.UUIDField(db_index=True)  # The study, film or patient
+    patient = models.UUIDField(null=True, blank=True, db_index=True)
+    details = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+
+    class Meta:
+        verbose_name_plural = "audit entries"
+        ordering = ["at"]
 
 
 def stored_name(owner: ClinicOwned, filename: str) -> str:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
+from uuid import UUID
 
 from django.contrib.auth.password_validation import validate_password
 from django.core import signing
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -14,7 +15,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django_scopes import scope
 
-from .models import Clinic, Membership, Role, User
+from .models import AuditEntry, Clinic, ClinicOwned, Membership, Role, User
 
 SETUP_LINK_SECONDS = 24 * 60 * 60
 
@@ -61,6 +62,30 @@ def working_in(clinic: Clinic) -> Iterator[None]:
     """Queries see this clinic's rows alone, and times are shown in its zone."""
     with scope(clinic=clinic), timezone.override(clinic.zone):
         yield
+
+
+def take_turn(clinic: Clinic) -> None:
+    """Until this transaction ends, no other files a film or changes a patient in the clinic."""
+    Clinic.objects.select_for_update(no_key=True).get(pk=clinic.pk)
+
+
+def require_clinician(membership: Membership) -> None:
+    if not membership.is_clinician:
+        raise PermissionDenied
+
+
+def audit(
+    *, by: User | None, action: str, subject: ClinicOwned, patient: UUID | None, **details: object
+) -> None:
+    """`by` is None for a command run on the server."""
+    AuditEntry.objects.create(
+        clinic_id=subject.clinic_id,
+        user=by,
+        action=AuditEntry.Action(action),
+        subject=subject.pk,
+        patient=patient,
+        details=details,
+    )
 
 
 def needs_setup() -> bool:

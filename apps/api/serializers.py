@@ -30,10 +30,18 @@ class TokensSerializer(RefreshSerializer):
     access = serializers.CharField()
 
 
-class UploadSerializer(serializers.Serializer):
-    """Describes an upload. A DICOM header can supply everything but the file."""
+class ReasonSerializer(serializers.Serializer):
+    reason = serializers.CharField(max_length=200)
 
+
+class FileSerializer(serializers.Serializer):
     file = serializers.FileField()
+
+
+class UploadSerializer(FileSerializer):
+    """Describes an upload. A DICOM header can supply the patient and the date."""
+
+    prior = serializers.BooleanField(required=False, help_text="From an archive: scored last.")
     patient_number = serializers.CharField(required=False)
     patient_name = serializers.CharField(required=False)
     birth_date = serializers.DateField(required=False)
@@ -91,13 +99,13 @@ class FilmSerializer(NullIfBlank):
     tier = serializers.ChoiceField(Tier.choices, source="film.tier", allow_null=True)
     score = serializers.FloatField(source="film.score", allow_null=True)
     side = serializers.ChoiceField(Side.choices, source="film.side", allow_null=True)
-    margin = serializers.FloatField(source="analysis.margin", allow_null=True)
+    margin = serializers.FloatField(source="estimate.margin", allow_null=True)
     peak = serializers.ListField(
-        child=serializers.FloatField(), source="analysis.peak", allow_null=True
+        child=serializers.FloatField(), source="estimate.peak", allow_null=True
     )
-    head = serializers.ChoiceField(Analysis.Head.choices, source="analysis.head", allow_null=True)
-    low_cut = serializers.FloatField(source="analysis.low_cut", allow_null=True)
-    high_cut = serializers.FloatField(source="analysis.high_cut", allow_null=True)
+    head = serializers.ChoiceField(Analysis.Head.choices, source="estimate.head", allow_null=True)
+    low_cut = serializers.FloatField(source="estimate.low_cut", allow_null=True)
+    high_cut = serializers.FloatField(source="estimate.high_cut", allow_null=True)
     model = serializers.SerializerMethodField()
     recommendation = serializers.CharField()
     cautions = serializers.ListField(child=serializers.CharField())
@@ -124,6 +132,8 @@ class StudySerializer(NullIfBlank, serializers.ModelSerializer):
     disclaimer = serializers.CharField(default=DISCLAIMER)
     patient = PatientSerializer(allow_null=True)
     doubt = serializers.CharField(allow_null=True, help_text="Why it has no patient.")
+    prior = serializers.BooleanField(source="is_prior")
+    withdrawn_because = serializers.CharField(allow_null=True)
     films = serializers.SerializerMethodField()
     report_url = serializers.HyperlinkedIdentityField("api-study-report")
 
@@ -132,7 +142,8 @@ class StudySerializer(NullIfBlank, serializers.ModelSerializer):
         fields = [
             *("id", "status", "reason", "tier", "score", "side"),
             *("margin", "head", "recommendation", "cautions", "disclaimer"),
-            *("patient", "doubt", "taken_on", "received_at", "films", "report_url"),
+            *("patient", "doubt", "prior", "withdrawn_because"),
+            *("taken_on", "received_at", "films", "report_url"),
         ]
 
     @extend_schema_field(FilmSerializer(many=True))

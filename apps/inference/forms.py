@@ -5,17 +5,30 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import Membership
 from apps.studies.forms import IsoDateField, PatientForm
+from apps.studies.models import Study
 
 from .services import Receipt, receive_film
 
 
-class UploadForm(PatientForm):
+class FilmForm(forms.Form):
     file = forms.FileField(
         label=_("Chest film"),
         allow_empty_file=True,  # Intake refuses it, with the same words for every sender.
-        help_text=_("One frontal chest X-ray, as DICOM, JPEG or PNG."),
+        help_text=_("One chest X-ray, as DICOM, JPEG or PNG."),
         error_messages={"required": _("Choose a film to send.")},
     )
+
+    def clean_file(self) -> object:
+        if len(self.files.getlist("file")) > 1:  # Or all but the last would be lost in silence.
+            raise forms.ValidationError(_("Send one film at a time."), "several_files")
+        return self.cleaned_data["file"]
+
+    def add_to(self, study: Study, membership: Membership) -> Receipt:
+        file = self.cleaned_data["file"]
+        return receive_film(clinic=study.clinic, file=file, add_to=study, sent_by=membership.user)
+
+
+class UploadForm(FilmForm, PatientForm):
     age = forms.FloatField(
         label=_("Or estimated age"),
         min_value=0,
@@ -28,11 +41,7 @@ class UploadForm(PatientForm):
         required=False,
         help_text=_("If empty: the date in the file, or today."),
     )
-
-    def clean_file(self) -> object:
-        if len(self.files.getlist("file")) > 1:  # Or all but the last would be lost in silence.
-            raise forms.ValidationError(_("Send one film at a time."), "several_files")
-        return self.cleaned_data["file"]
+    prior = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
     def send(self, membership: Membership) -> Receipt:
         return receive_film(
@@ -41,5 +50,6 @@ class UploadForm(PatientForm):
             typed=self.identity(),
             taken_on=self.cleaned_data["taken_on"],
             age=self.cleaned_data["age"],
+            prior=self.cleaned_data["prior"],
             sent_by=membership.user,
         )

@@ -38,7 +38,7 @@ def enqueue(*, film: Film) -> None:
 
 
 def claim() -> Film | None:
-    """The film that has waited longest, of any clinic, now leased to the caller."""
+    """The film that has waited longest, of any clinic, priors last. It is leased to the caller."""
     with scopes_disabled():
         while waiting := _unheld().filter(attempts__lt=MOST_ATTEMPTS).first():
             lease = timezone.now() + LEASE
@@ -83,4 +83,4 @@ def has_ready_worker() -> bool:
 
 def _unheld() -> QuerySet[Film]:
     free = Q(leased_until=None) | Q(leased_until__lt=timezone.now())
-    return Film.objects.filter(free, status=Status.QUEUED).order_by("received_at")
+    return Film.objects.filter(free, status=Status.QUEUED).order_by("is_prior", "received_at")

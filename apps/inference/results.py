@@ -42,9 +42,16 @@ class Result:
         return next(iter(self.film.analyses.all()), None)
 
     @property
+    def estimate(self) -> Analysis | None:
+        """The analysis, if the film has a tier from it. A rejected film has only its picture."""
+        return self.analysis if self.film.tier else None
+
+    @property
     def explanation(self) -> str:
         """Why there is no tier."""
         reason = self.film.reason
+        if self.film.rejected_because:
+            return wording.REJECTED % {"why": self.film.rejected_because}
         return reason and str(wording.REASONS.get(reason, wording.REASONS[FileFault.UNREADABLE]))
 
     @property
@@ -58,16 +65,16 @@ class Result:
         if not (analysis := self.analysis):
             return []
         found = [wording.CORRECTIONS[correction] for correction in analysis.corrections]
-        if analysis.head == Analysis.Head.ADULT:
-            if analysis.age is None:
+        if self.estimate and analysis.head == Analysis.Head.ADULT:
+            if self.film.age is None:
                 found.append(wording.UNKNOWN_AGE)
-            elif analysis.age < 18:
+            elif self.film.age < 18:
                 found.append(wording.MINOR)
         return list(dict.fromkeys(map(str, found)))
 
     @property
     def tier_meaning(self) -> TierMeaning | None:
-        analysis = self.analysis
+        analysis = self.estimate
         if analysis is None or analysis.score is None:
             return None
         assert analysis.low_cut is not None
@@ -85,9 +92,9 @@ class Result:
 
     def file(self, kind: str) -> FieldFile | None:
         """One of FILM_FILES, if the film has it."""
-        if kind not in FILM_FILES:
-            return None
-        return getattr(self.film if kind == "original" else self.analysis, kind, None) or None
+        owners = (self.film, self.analysis, self.estimate, self.estimate)
+        owner = dict(zip(FILM_FILES, owners, strict=True)).get(kind)
+        return (owner and getattr(owner, kind)) or None
 
 
 def results(study: Study) -> list[Result]:

@@ -4,19 +4,20 @@ import hashlib
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import Clinic, User
+from apps.accounts.services import take_turn
 from apps.studies import filing, identity, readers
-from apps.studies.models import Film, Patient, Status, Study
+from apps.studies.models import Film, Study
 from apps.studies.readers import Header, Identity
+from apps.studies.rules import check_born_by, refusal
 
 from . import queue
-from .engine.population import population_for
+from .films import reassess_for_age
 
 NO_DETAILS = Identity()
 
@@ -34,22 +35,30 @@ def receive_film(
     typed: Identity = NO_DETAILS,
     taken_on: date | None = None,
     age: float | None = None,
+    add_to: Study | None = None,
+    prior: bool = False,
     sent_by: User | None = None,
 ) -> Receipt:
     """When it returns, the film and its rows are on disk. When it raises, nothing is stored.
 
-    `age` is an estimate, for want of a birth date. A refusal is a ValidationError with a code.
+    `age` is an estimate, for want of a birth date. `add_to` stands in for the details typed.
+    A refusal is a ValidationError with a code.
     """
     try:
         readers.check_bytes(file.size)
         data = file.read()
         header = readers.read_header(data)
-    except readers.UnusableFile as refusal:
-        raise _refused("file", refusal.message, refusal.fault) from refusal
+    except readers.UnusableFile as error:
+        raise refusal("file", error.message, error.fault) from error
+    if add_to:
+        _check_belongs(add_to, header)
+        typed = add_to.patient.identity if add_to.patient else add_to.sent_identity
+        taken_on, age = add_to.taken_on, add_to.films.all()[0].stated_age
     taken_on = _exposure_date(clinic, taken_on, header, typed)
     header = _fit_to_store(header, taken_on)
     film = Film(
         clinic=clinic,
+        sent_as="".join(filter(str.isprintable, file.name or ""))[-200:],
         sha256=hashlib.sha256(data).hexdigest(),
         number_key=identity.number_key(identity.combined(typed, header.identity).number),
         media_type=header.media_type,
@@ -58,17 +67,18 @@ def receive_film(
         height=header.height,
         view=header.view,
         taken_time=header.taken_time,
-        stated_age=header.age if age is None else age,
+        stated_age=header.age_at_exposure if age is None else age,
         series_uid=header.series_uid,
         instance_uid=header.instance_uid,
+        is_prior=prior,
         sent_by=sent_by,
     )
-    if repeat := _repeat_of(film):
-        return repeat
+    if first := filing.repeat_of(film):
+        return Receipt(first, is_repeat=True)
     # Stored first, so that no row lacks its file, and the database isn't locked meanwhile.
     film.original.save(f"original.{header.extension}", ContentFile(data), save=False)
     try:
-        receipt = _file(film, typed, header, taken_on)
+        receipt = _file(film, typed, header, taken_on, add_to)
     except Exception:
         film.original.delete(save=False)
         raise
@@ -78,88 +88,47 @@ def receive_film(
 
 
 @transaction.atomic
-def identify(*, study: Study, details: Identity, by: User) -> None:
-    """Files a study that was in doubt under the patient whom a person names."""
-    _take_turn(study.clinic)
-    study.refresh_from_db()
-    if study.patient:
-        raise ValidationError(_("Someone has already filed this study under a patient."))
-    if not identity.number_key(details.number):
-        raise _refused("patient_number", _("Give the patient's record number."), "no_number")
-    known = filing.known_patient(details.number)
-    if known and identity.clash(known.identity, details):
-        message = _(
-            "This number belongs to %(name)s, born %(born)s. If the film is theirs, give those "
-            "details. If not, check the number."
-        ) % {
-            "name": known.name or _("a patient"),
-            "born": known.birth_date or _("on a day unknown"),
-        }
-        raise _refused("patient_number", message, "other_patient")
-    _check_born_by(study.taken_on, details.birth_date or (known.birth_date if known else None))
-    study.patient = filing.patient_for(clinic=study.clinic, details=details)
-    study.doubt, study.identified_by = "", by
-    study.save(update_fields=["patient", "doubt", "identified_by"])
-    _reassess_for_age(study.patient)
-
-
-@transaction.atomic
-def retry(*, study: Study) -> None:
-    for film in study.films.filter(status=Status.FAILED):
-        queue.enqueue(film=film)
-
-
-@transaction.atomic
-def _file(film: Film, typed: Identity, header: Header, taken_on: date) -> Receipt:
-    _take_turn(film.clinic)
-    if repeat := _repeat_of(film):
-        return repeat
-    undated = filing.known_patient(film.number_key)
-    film.study = filing.study_for(
-        clinic=film.clinic, typed=typed, header=header, sha256=film.sha256, taken_on=taken_on
+def _file(
+    film: Film, typed: Identity, header: Header, taken_on: date, add_to: Study | None
+) -> Receipt:
+    take_turn(film.clinic)
+    if first := filing.repeat_of(film):
+        return Receipt(first, is_repeat=True)
+    if add_to:
+        add_to.refresh_from_db()  # Someone may have just moved it.
+    before = filing.known_patient(film.number_key)
+    study = filing.study_for(
+        film=film, typed=typed, header=header, taken_on=taken_on, add_to=add_to
     )
-    patient = film.study.patient
-    if patient and undated and patient.birth_date != undated.birth_date:
-        _reassess_for_age(patient)
+    if before and study.patient and study.patient.birth_date != before.birth_date:
+        reassess_for_age(patient=study.patient)
+    if study.is_prior and not film.is_prior and not add_to:  # New work mustn't hide in an archive.
+        study.is_prior = False
+        study.save(update_fields=["is_prior"])
+    film.study, film.is_prior = study, study.is_prior
     film.machine = filing.machine_for(clinic=film.clinic, header=header)
     film.save()
     queue.enqueue(film=film)
-    return Receipt(film.study, is_repeat=False)
+    return Receipt(study, is_repeat=False)
 
 
-def _take_turn(clinic: Clinic) -> None:
-    """A clinic files one film at a time, so that two arriving together each see the other."""
-    Clinic.objects.select_for_update(no_key=True).get(pk=clinic.pk)
-
-
-def _repeat_of(film: Film) -> Receipt | None:
-    first = Film.objects.filter(sha256=film.sha256, number_key=film.number_key).first()
-    return Receipt(first.study, is_repeat=True) if first else None
-
-
-def _reassess_for_age(patient: Patient) -> None:
-    """A birth date that has just become known can call for another head."""
-    for film in Film.objects.filter(study__patient=patient):
-        last = film.analyses.first()
-        in_hand = film.leased_until is not None
-        if in_hand or (last and population_for(last.age) != population_for(film.age)):
-            queue.enqueue(film=film)
+def _check_belongs(study: Study, header: Header) -> None:
+    if study.withdrawn_because:
+        raise refusal("file", _("This study has been withdrawn."), "withdrawn")
+    if header.taken_on and header.taken_on != study.taken_on:
+        message = _("The film was taken on another day, %(day)s. Upload it as a study of its own.")
+        raise refusal("file", message % {"day": header.taken_on}, "other_day")
 
 
 def _exposure_date(clinic: Clinic, given: date | None, header: Header, typed: Identity) -> date:
     """A wrong date that was typed is refused. One from a console's wrong clock is ignored."""
     latest = clinic.today() + timedelta(days=1)  # The sender may be in another time zone.
     if given and given > latest:
-        raise _refused("taken_on", _("The date of the film is in the future."), "invalid")
+        raise refusal("taken_on", _("The date of the film is in the future."))
     in_file = header.taken_on if header.taken_on and header.taken_on <= latest else None
     taken_on = given or in_file or clinic.today()
-    _check_born_by(taken_on, typed.birth_date)
+    check_born_by(taken_on, typed.birth_date)
     return taken_on
-
-
-def _check_born_by(taken_on: date, born: date | None) -> None:
-    if born and born > taken_on:
-        raise _refused("birth_date", _("The birth date is after the date of the film."), "invalid")
 
 
 def _fit_to_store(header: Header, taken_on: date) -> Header:
@@ -169,7 +138,3 @@ def _fit_to_store(header: Header, taken_on: date) -> Header:
     if who.birth_date and who.birth_date > taken_on:
         who = replace(who, birth_date=None)
     return replace(header, identity=replace(who, name=who.name[:200]))
-
-
-def _refused(field: str, message: str, code: str) -> ValidationError:
-    return ValidationError({field: ValidationError(message, code)})

@@ -29,6 +29,7 @@ RECOMMENDATIONS = {
     ),
 }
 WITHOUT_TIER = _("This film has no risk tier. A clinician must read it without the model's help.")
+REJECTED = _("It was rejected as a bad exposure, and doesn't count: %(why)s")
 WAITING = _("This film is waiting for the model, and has no risk tier yet.")
 
 REASONS: dict[str, object] = {

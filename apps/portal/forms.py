@@ -10,6 +10,10 @@ from django.core.exceptions import ValidationError
 from django.forms.renderers import TemplatesSetting
 from django.utils.translation import gettext_lazy as _
 
+from apps.studies.filing import known_patient
+from apps.studies.models import Patient
+from apps.studies.readers.dates import Order
+
 
 class Renderer(TemplatesSetting):
     form_template_name = "forms/form.html"
@@ -68,8 +72,35 @@ class CodeForm(forms.Form):
     )
 
 
-def show_error(form: forms.Form, error: ValidationError) -> None:
-    """Puts a service's refusal beside the field that it names, or else above the form."""
-    by_field = error.error_dict if hasattr(error, "error_dict") else {"": error.error_list}
-    for field, errors in by_field.items():
-        form.add_error(field if field in form.fields else None, ValidationError(errors))
+class ReasonForm(forms.Form):
+    reason = forms.CharField(label=_("Reason"), max_length=200)
+
+
+class MergeForm(forms.Form):
+    kept = forms.CharField(label=_("Number of the record to keep"), max_length=64)
+
+    def clean_kept(self) -> Patient:
+        if patient := known_patient(self.cleaned_data["kept"]):
+            return patient
+        raise ValidationError(_("No patient has this number."))
+
+
+class PatientListForm(forms.Form):
+    file = forms.FileField(
+        label=_("List of patients"),
+        help_text=_(
+            "CSV or XLSX, with a column named Record number. Name (or First name and Last name), "
+            "Birth date and Sex are optional."
+        ),
+    )
+    order = forms.TypedChoiceField(
+        label=_("How its dates are written"),
+        required=False,
+        coerce=Order,
+        empty_value=None,
+        choices=[
+            ("", _("Ask me if it isn't clear")),
+            (Order.DAY_FIRST.value, _("Day first: 31/12/1980")),
+            (Order.MONTH_FIRST.value, _("Month first: 12/31/1980")),
+        ],
+    )

@@ -4,7 +4,7 @@ from django.urls import include, path
 from apps.accounts.middleware import before_second_factor
 
 from .forms import SignInForm
-from .views import entry, health, model, patients, studies, upload
+from .views import corrections, entry, health, model, patients, studies, upload
 
 sign_in = LoginView.as_view(
     template_name="portal/sign_in.html", form_class=SignInForm, redirect_authenticated_user=True
@@ -13,12 +13,23 @@ sign_in = LoginView.as_view(
 clinic_pages = [
     path("", studies.study_list, name="studies"),
     path("upload/", upload.upload, name="upload"),
+    path("import/", upload.import_films, name="import"),
+    path("in-doubt/", studies.doubt_list, name="in-doubt"),
     path("studies/<uuid:pk>/", studies.study_page, name="study"),
-    path("studies/<uuid:pk>/identify/", studies.identify, name="identify"),
+    path("studies/<uuid:pk>/add-film/", upload.add_film, name="study-add"),
+    path("studies/<uuid:pk>/move/", corrections.move_study, name="study-move"),
+    path("studies/<uuid:pk>/withdraw/", corrections.withdraw_study, name="study-withdraw"),
+    path("studies/<uuid:pk>/reinstate/", corrections.reinstate_study, name="study-reinstate"),
     path("studies/<uuid:pk>/retry/", studies.retry, name="retry"),
     path("studies/<uuid:pk>/report.pdf", studies.report, name="report"),
     path("films/<uuid:pk>/<slug:kind>", studies.film_file, name="film-file"),
+    path("films/<uuid:pk>/reject/", corrections.reject_film, name="film-reject"),
+    path("films/<uuid:pk>/restore/", corrections.restore_film, name="film-restore"),
     path("patients/", patients.patient_list, name="patients"),
+    path("patients/register/", patients.register_patient, name="patients-register"),
+    path("patients/import/", patients.import_patients, name="patients-import"),
+    path("patients/<uuid:pk>/correct/", corrections.correct_patient, name="patient-correct"),
+    path("patients/<uuid:pk>/merge/", corrections.merge_patient, name="patient-merge"),
     path("patients/<uuid:pk>/", patients.patient_page, name="patient"),
     path("patients/<uuid:pk>/upload/", upload.upload, name="patient-upload"),
     path("model/", model.model_card, name="model-card"),

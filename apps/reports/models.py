@@ -58,3 +58,22 @@ class PreliminaryPdf(ClinicOwned):
     study = models.OneToOneField(Study, models.CASCADE, related_name="+")
     source_sha256 = models.CharField(max_length=64)  # Of the HTML that it was set from
     pdf = models.FileField(upload_to=stored_name, max_length=200)
+
+
+class ReportMark(WriteOnce):
+    """Says that a signed report no longer stands as it was signed. The report itself is frozen."""
+
+    class Kind(models.TextChoices):
+        MOVED = "moved", _("The study was filed under another patient after this was signed.")
+        MERGED = "merged", _("The patient's record was merged into another after this was signed.")
+        CORRECTED = "corrected", _("The patient's details were corrected after this was signed.")
+        WITHDRAWN = "withdrawn", _("The study was withdrawn as entered in error.")
+        REINSTATED = "reinstated", _("The study's withdrawal was undone.")
+
+    report = models.ForeignKey(Report, models.CASCADE, related_name="marks")
+    kind = models.CharField(max_length=16, choices=Kind)
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["at"]

@@ -11,34 +11,63 @@ from .identity import Doubt, number_key
 from .models import Film, Machine, Patient, Study
 from .readers import Header, Identity, read_header
 
+# The doubts that are about the film itself, and not about the details that it was sent with
+SUSPECT = (Doubt.CONTRADICTS_FILE, Doubt.KNOWN_FILM, Doubt.KNOWN_STUDY)
+
 
 def study_for(
-    *, clinic: Clinic, typed: Identity, header: Header, sha256: str, taken_on: date
+    *,
+    film: Film,
+    typed: Identity,
+    header: Header,
+    taken_on: date,
+    add_to: Study | None = None,
 ) -> Study:
-    """The study that the film joins, or a new one. In doubt, the new one has no patient."""
+    """The study that the film joins, or a new one. In doubt, the new one has no patient.
+
+    It joins `add_to` only if nothing suggests that it is someone else's.
+    """
     sent = identity.combined(typed, header.identity)
-    doubt = _doubt(typed, header, sent, sha256)
-    patient = None if doubt else patient_for(clinic=clinic, details=sent)
-    if patient and header.study_uid:
-        same = patient.studies.filter(study_uid=header.study_uid, taken_on=taken_on).first()
-        if same:
-            return same
+    doubt = _doubt(typed, header, sent, film.sha256)
+    if add_to and not add_to.patient and doubt not in SUSPECT and _same_number(add_to, sent):
+        return add_to  # The film shares its study's doubt.
+    patient = None if doubt else patient_for(clinic=film.clinic, details=sent)
+    if add_to and patient and patient == add_to.patient:
+        return add_to
+    alike = {"patient": patient, "doubt": doubt or "", "taken_on": taken_on}
+    if header.study_uid:
+        for study in Study.objects.filter(
+            study_uid=header.study_uid, withdrawn_because="", **alike
+        ):
+            # With neither a number nor a name, a reused UID could join two people.
+            if patient or (study.sent_identity == sent and (number_key(sent.number) or sent.name)):
+                return study
     return Study.objects.create(
-        clinic=clinic,
-        patient=patient,
-        doubt=doubt or "",
-        taken_on=taken_on,
+        clinic=film.clinic,
+        is_prior=film.is_prior,
         study_uid=header.study_uid,
         accession_number=header.accession_number,
         sent_number=sent.number,
         sent_name=sent.name,
         sent_birth_date=sent.birth_date,
         sent_sex=sent.sex,
+        **alike,
     )
 
 
+def repeat_of(film: Film) -> Study | None:
+    """The study that has these bytes under this number, as they came or as since filed."""
+    same_number = Q(number_key=film.number_key)
+    if patient := known_patient(film.number_key):
+        same_number |= Q(study__patient=patient)
+    first = Film.objects.filter(same_number, sha256=film.sha256).first()
+    return first.study if first else None
+
+
 def known_patient(number: str) -> Patient | None:
-    return Patient.objects.filter(number_key=number_key(number)).first()
+    """For a number that was merged away, the patient who was kept."""
+    patient = Patient.objects.filter(number_key=number_key(number)).first()
+    return patient and (patient.merged_into or patient)
 
 
 def patient_for(*, clinic: Clinic, details: Identity) -> Patient:
@@ -46,8 +75,7 @@ def patient_for(*, clinic: Clinic, details: Identity) -> Patient:
     patient = known_patient(details.number) or Patient(clinic=clinic)
     fuller = identity.combined(patient.identity, details)
     if fuller != patient.identity:
-        patient.number, patient.name = fuller.number, fuller.name
-        patient.birth_date, patient.sex = fuller.birth_date, fuller.sex
+        patient.identity = fuller
         patient.save()
     return patient
 
@@ -84,12 +112,16 @@ def rival_identity(study: Study) -> Identity | None:
     return rival.study.patient.identity if rival.study.patient else rival.study.sent_identity
 
 
+def _same_number(study: Study, sent: Identity) -> bool:
+    return number_key(study.sent_number) == number_key(sent.number)
+
+
 def _doubt(typed: Identity, header: Header, sent: Identity, sha256: str) -> Doubt | None:
     key = number_key(sent.number)
-    if not key:
-        return Doubt.NO_NUMBER
     if identity.contradict(typed, header.identity):
         return Doubt.CONTRADICTS_FILE
+    if not key:
+        return Doubt.NO_NUMBER
     if (known := known_patient(sent.number)) and (clash := identity.clash(known.identity, sent)):
         return clash
     if _under_another_number(key).filter(sha256=sha256).exists():
@@ -101,7 +133,9 @@ def _doubt(typed: Identity, header: Header, sent: Identity, sha256: str) -> Doub
 
 def _under_another_number(key: str, study_uid: str = "") -> QuerySet[Film]:
     """Where a person has filed a film, their word counts and not the number that it came with."""
-    films = Film.objects.exclude(study__patient__number_key=key).exclude(
+    films = Film.objects.filter(study__withdrawn_because="").exclude(
         Q(study__patient=None) & Q(number_key__in=[key, ""])
     )
+    if patient := known_patient(key):
+        films = films.exclude(study__patient=patient)
     return films.filter(study__in=Study.objects.filter(study_uid=study_uid)) if study_uid else films

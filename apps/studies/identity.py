@@ -14,6 +14,8 @@ PLACEHOLDER = re.compile(
     r"0*|9{4,}|x+|na|nil|none|null|test|temp|tmp|noid|noname|patient|emergency|"
     r"unk|(unknown)+|anon|(anonym(ous|i[sz]ed))+"
 )
+# Letters with a stroke and the like, which Unicode doesn't take apart
+PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 
 
 class Doubt(models.TextChoices):
@@ -35,7 +37,7 @@ def folded(name: str) -> str:
     """Without case, Latin accents or punctuation. Other scripts' marks are part of the letter."""
     letters = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name.casefold()))
     spaced = "".join(" " if unicodedata.category(c)[0] in "PSZC" else c for c in letters)
-    return " ".join(spaced.split())
+    return " ".join(spaced.translate(PLAIN_LETTERS).split())
 
 
 def combined(first: Identity, second: Identity) -> Identity:

@@ -77,21 +77,33 @@ class Patient(ClinicOwned):
     birth_date = models.DateField(_("birth date"), null=True, blank=True)
     sex = models.CharField(_("sex"), max_length=1, choices=Sex, blank=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    # A merged record stays, so that a film sent under its number finds the right patient.
+    merged_into = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, editable=False, related_name="aliases"
+    )
     # Folded in Python, because SQLite and PostgreSQL ignore case and accents differently.
     number_key = models.TextField(editable=False)
     name_key = models.TextField(editable=False, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint("clinic", "number_key", name="one_patient_a_number")]
-        indexes = [models.Index(fields=["clinic", "-created_at"])]
+        indexes = [
+            models.Index(fields=["clinic", "-created_at"]),
+            models.Index(fields=["clinic", "birth_date"]),
+        ]
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        self.number_key, self.name_key = number_key(self.number), folded(self.name)
+        self.identity = self.identity  # Sets the keys.
         super().save(*args, **kwargs)
 
     @property
     def identity(self) -> Identity:
         return Identity(self.number, self.name, self.birth_date, self.sex)
+
+    @identity.setter
+    def identity(self, details: Identity) -> None:
+        self.number, self.name, self.birth_date, self.sex = vars(details).values()
+        self.number_key, self.name_key = number_key(self.number), folded(self.name)
 
 
 class Machine(ClinicOwned):
@@ -116,8 +128,9 @@ class Study(ClinicOwned, Outcome):
         Patient, models.PROTECT, null=True, blank=True, related_name="studies"
     )
     doubt = models.CharField(max_length=32, choices=Doubt, blank=True)
-    # Who said whose it is, if it came in doubt.
-    identified_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    # From an archive: it is in the patient's history, but is no one's work today.
+    is_prior = models.BooleanField(default=False)
+    withdrawn_because = models.CharField(max_length=200, blank=True)  # Set if entered in error
     taken_on = models.DateField()
     received_at = models.DateTimeField(default=timezone.now)
     study_uid = models.CharField(max_length=64, blank=True)
@@ -140,6 +153,9 @@ class Study(ClinicOwned, Outcome):
         ]
         indexes = [
             models.Index(fields=["clinic", "-received_at"]),
+            models.Index(
+                fields=["clinic", "received_at"], condition=Q(patient=None), name="studies_in_doubt"
+            ),
             models.Index(fields=["clinic", "study_uid"]),
             models.Index(fields=["patient", "-taken_on", "-received_at"]),
         ]
@@ -154,6 +170,8 @@ class Film(ClinicOwned, Outcome):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="films")
     original = models.FileField(upload_to=stored_name, max_length=200)
+    # The sender's name for the file. It may name the patient, so it is shown only on pages.
+    sent_as = models.CharField(max_length=200, blank=True)
     sha256 = models.CharField(max_length=64)
     number_key = models.TextField(blank=True)  # Of the number that it arrived with
     media_type = models.CharField(max_length=32)
@@ -168,6 +186,8 @@ class Film(ClinicOwned, Outcome):
     machine = models.ForeignKey(Machine, models.PROTECT, null=True, blank=True)
     sent_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     received_at = models.DateTimeField(default=timezone.now)
+    rejected_because = models.CharField(max_length=200, blank=True)  # Set on a bad exposure
+    is_prior = models.BooleanField(default=False)  # As its study; here for the queue's index
     attempts = models.PositiveSmallIntegerField(default=0)
     leased_until = models.DateTimeField(null=True, blank=True)
 
@@ -177,13 +197,13 @@ class Film(ClinicOwned, Outcome):
             *Outcome.Meta.constraints,
             models.UniqueConstraint("clinic", "sha256", "number_key", name="a_repeat_is_one_film"),
         ]
-        indexes = [models.Index(fields=["status", "received_at"])]
+        indexes = [models.Index(fields=["status", "is_prior", "received_at"])]
 
     @property
     def age(self) -> float | None:
         """The patient's, at exposure."""
         study = self.study
-        born = (study.patient and study.patient.birth_date) or study.sent_birth_date
+        born = study.patient.birth_date if study.patient else study.sent_birth_date
         if born and born <= study.taken_on:
             return years_between(born, study.taken_on)
         return self.stated_age

@@ -1,13 +1,16 @@
 """A study's outcome by its films, and looking patients up."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
 
 from django.db.models import Q, QuerySet
 
 from .identity import folded, number_key
 from .models import Film, Patient, Status, Study, Tier
+from .readers import dates
 
-LATERAL = "lateral"  # The reason on a lateral film
+LATERAL, REJECTED = "lateral", "rejected"  # The reasons on films that don't count
 # LOW comes last: a study is LOW only when nothing else in it is unknown.
 PRECEDENCE: list[str] = [
     Tier.HIGH,
@@ -20,10 +23,11 @@ PRECEDENCE: list[str] = [
 
 
 def by_precedence(films: Iterable[Film]) -> list[Film]:
-    """The film that speaks for the study comes first. A lateral does only if there is no other."""
+    """The film that speaks for the study comes first. One that doesn't count comes last."""
     return sorted(
         films,
         key=lambda film: (
+            film.reason == REJECTED,
             film.reason == LATERAL,
             PRECEDENCE.index(film.tier or film.status),
             -(film.score or 0),
@@ -44,10 +48,25 @@ def history(patient: Patient) -> QuerySet[Study]:
     return patient.studies.order_by("-taken_on", "-received_at")
 
 
-def search_patients(text: str) -> QuerySet[Patient]:
-    """By part of a record number, or the parts of a name in any order."""
-    patients = Patient.objects.order_by("-created_at")
-    if not text.strip():
+def current_studies() -> QuerySet[Study]:
+    """The clinic's own work: neither priors nor those entered in error."""
+    return Study.objects.filter(is_prior=False, withdrawn_because="")
+
+
+def studies_in_doubt() -> QuerySet[Study]:
+    """Oldest first."""
+    return Study.objects.filter(patient=None, withdrawn_because="").order_by("received_at")
+
+
+def search_patients(text: str, today: date) -> QuerySet[Patient]:
+    """By part of a record number, the parts of a name in any order, or a birth date."""
+    patients = Patient.objects.filter(merged_into=None).order_by("-created_at")
+    if not (text := text.strip().replace("\0", "")):
         return patients
-    by_name = Q(*(Q(name_key__contains=word) for word in folded(text).split()))
-    return patients.filter(by_name | Q(number_key__contains=number_key(text) or text.strip()))
+    key = number_key(text) or text
+    merged = Patient.objects.filter(number_key=key).values("merged_into")
+    found = Q(number_key__contains=key) | Q(pk__in=merged)
+    found |= Q(*(Q(name_key__contains=word) for word in folded(text).split()))
+    with suppress(ValueError):  # A search can afford to take 01/02/1980 both ways.
+        found |= Q(birth_date__in=dates.readings(text, today).values())
+    return patients.filter(found)

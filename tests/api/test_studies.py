@@ -64,6 +64,23 @@ def test_a_film_is_accepted_then_assessed_and_its_files_can_be_fetched(api):
     assert (repeat.status_code, repeat.json()) == (200, study)
 
 
+def test_a_film_is_added_and_a_bad_exposure_rejected(api):
+    blank = encoded(chest().point(lambda grey: 0))
+    address = f"{STUDIES}{upload(api, blank, patient_number='7').json()['id']}/"
+    assert (
+        api.post(address + "films/", {"file": SimpleUploadedFile("f", encoded())}).status_code
+        == 201
+    )
+    work()
+    good, bad = api.get(address).json()["films"]
+    study = api.post(f"/api/v1/films/{good['id']}/reject/", {"reason": "Rotated"}).json()
+    assert (study["tier"], study["reason"], study["films"][0]["id"]) == (None, "blank", bad["id"])
+    rejected = study["films"][1]
+    assert (rejected["tier"], rejected["margin"], rejected["overlay_url"]) == (None, None, None)
+    assert "Rotated" in rejected["explanation"]
+    assert api.get(rejected["image_url"]).status_code == 200
+
+
 def test_in_doubt_the_patient_is_null(api):
     study = upload(api, encoded()).json()
     assert (study["patient"], study["doubt"]) == (None, "no_number")

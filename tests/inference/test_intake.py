@@ -4,11 +4,12 @@ from datetime import date
 import pytest
 from django.core.exceptions import ValidationError
 
-from apps.inference import services
+from apps.inference import queue
 from apps.studies import filing
 from apps.studies.models import Film, Patient, Study
 from apps.studies.readers import Identity
-from tests.conftest import member, work
+from apps.studies.services import current_studies
+from tests.conftest import work
 from tests.films import another, chest, dicom, encoded
 
 pytestmark = pytest.mark.usefixtures("in_clinic")
@@ -107,15 +108,36 @@ def test_a_fault_while_filing_leaves_nothing_behind(send, stored_files, monkeypa
     assert (stored_files(), Patient.objects.count(), Study.objects.count()) == ([], 0, 0)
 
 
-def test_a_person_says_whose_study_it_is_once(send, clinic):
-    patient, study, person = send(another(1), **ANA).patient, send(another(2)), member(clinic)
-    with pytest.raises(ValidationError, match="belongs to Ana López"):
-        services.identify(study=study, details=Identity("007", "Ben Okafor"), by=person)
-    services.identify(study=study, details=Identity("007"), by=person)
-    with pytest.raises(ValidationError, match="already filed"):
-        services.identify(study=study, details=Identity("008"), by=person)
-    study.refresh_from_db()
-    assert (study.patient, study.doubt, study.identified_by) == (patient, "", person)
+def test_a_lateral_in_doubt_stays_with_its_frontal_unless_nothing_names_them(send):
+    tags = {"StudyInstanceUID": "1.2.3"}
+    assert send(dicom(ViewPosition="PA", **tags)) != send(dicom(ViewPosition="LL", **tags))
+    tags["PatientName"] = "Doe^Jane"
+    assert send(dicom(ViewPosition="PA", **tags)) == send(dicom(ViewPosition="LL", **tags))
+
+
+def test_a_film_added_to_a_study_joins_it_unless_it_is_someone_elses(send):
+    study = send(another(1), taken_on=date(2024, 1, 2), **ANA)
+    assert send(another(2), add_to=study) == study
+    stranger = send(dicom(PatientID="008"), add_to=study)
+    assert (stranger.patient, stranger.doubt, study.films.count()) == (None, "contradicts_file", 2)
+    with pytest.raises(ValidationError, match="another day, 2023-05-06"):
+        send(dicom(StudyDate="20230506"), add_to=study)
+
+
+def test_a_film_added_to_a_study_in_doubt_shares_the_doubt(send):
+    send(another(1), **ANA)
+    study = send(another(1), number="008")
+    assert send(another(2), add_to=study) == study
+    assert Patient.objects.count() == 1
+
+
+def test_priors_wait_for_todays_films_and_new_work_brings_a_study_back(send):
+    tags = {"PatientID": "X1", "StudyInstanceUID": "1.2.3"}
+    prior, todays = send(dicom(**tags), prior=True), send(another(1))
+    assert list(current_studies()) == [todays]
+    assert [queue.claim().study, queue.claim().study] == [todays, prior]
+    assert send(dicom(ViewPosition="AP", **tags)) == prior
+    assert prior in current_studies()
 
 
 def test_a_birth_date_learnt_later_brings_the_right_head(send):

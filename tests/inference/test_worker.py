@@ -6,7 +6,7 @@ from django.utils import timezone
 from django_q.models import OrmQ
 from PIL import Image
 
-from apps.inference import queue, services, tasks
+from apps.inference import films, queue, tasks
 from apps.inference.models import Analysis
 from apps.inference.results import results
 from apps.studies.models import Film
@@ -139,7 +139,7 @@ def test_a_film_that_kills_three_workers_fails_and_can_be_retried(send):
     queue.sweep()
     study.refresh_from_db()
     assert (study.status, study.reason) == ("failed", "worker_died")
-    services.retry(study=study)
+    films.retry(study=study)
     work(study)
     assert study.status == "assessed"
 

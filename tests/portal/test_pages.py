@@ -73,11 +73,13 @@ def test_a_failed_film_has_no_tier_and_a_retry_button(client, send):
 def test_a_study_in_doubt_is_filed_from_its_page(client, send):
     study = send(name="Ana López")
     assert "Whose film is this?" in page(client, study)
-    address = f"/c/hill/studies/{study.pk}/identify/"
+    address = f"/c/hill/studies/{study.pk}/"
     assert "record number." in client.post(address, {"patient_number": "0000"}).text
+    assert "Ana López" in client.get("/c/hill/in-doubt/").text
     text = client.post(address, {"patient_number": "A-17"}, follow=True).text
     assert "A-17" in text
     assert "Whose film is this?" not in text
+    assert "Every study has its patient" in client.get("/c/hill/in-doubt/").text
 
 
 def test_a_patients_history_follows_exposure_not_arrival(client, send):

@@ -12,7 +12,15 @@ from apps.portal.urls import clinic_pages
 from tests.conftest import PASSWORD, member, work
 
 OPEN_ENDPOINTS = {"api-token", "api-token-refresh", "api-schema"}
-POSTED = {"identify", "retry", "api-study-retry"}
+POSTED = {
+    "retry",
+    "study-reinstate",
+    "film-restore",
+    "api-study-retry",
+    "api-study-add",
+    "api-film-reject",
+}
+FOR_CLINICIANS = {"study-move", "study-withdraw", "study-reinstate", "patient-merge"}
 
 
 @pytest.fixture
@@ -58,6 +66,8 @@ def test_pages(client, clinic, other_clinic, addresses, pattern):
     # Under their own clinic's address, a list is empty and our ids don't exist.
     assert answers(client, pattern, theirs) == ({404 if pattern.pattern.converters else 200}, False)
     client.force_login(member(clinic))
+    assert (answers(client, pattern, ours)[0] == {403}) == (pattern.name in FOR_CLINICIANS)
+    client.force_login(member(clinic, "clinician"))
     assert answers(client, pattern, ours)[0] <= {200, 302}
     clinic.status = "suspended"
     clinic.save()
@@ -77,4 +87,4 @@ def test_endpoints(clinic, other_clinic, addresses, pattern):
     member(other_clinic, email="both@example.org")
     assert answers(Client(), pattern, ours) == ({401}, False)
     assert with_token_for("lake") == ({404 if pattern.pattern.converters else 200}, False)
-    assert with_token_for("hill")[0] == {200}
+    assert with_token_for("hill")[0] <= {200, 400}  # Some need a body.

@@ -8,15 +8,11 @@ from pydicom import uid
 
 from apps.studies.readers import Identity, UnusableFile, read_header, read_pixels
 from apps.studies.readers.dicom import parsing
-from tests.films import DATA, REAL_DICOM, chest, dicom
+from tests.films import DATA, REAL_DICOM, chest, dicom, likeness, score_gap
 
 GREY = np.asarray(chest())
 TWELVE_BITS = GREY.astype(np.uint16) * 16
 WINDOW = {"BitsStored": 12, "WindowCenter": 2048, "WindowWidth": 4096}
-
-
-def likeness(image, expected):
-    return np.corrcoef(np.ravel(image.resize(expected.size)), np.ravel(expected))[0, 1]
 
 
 FORMS = {
@@ -34,6 +30,10 @@ FORMS = {
     "useless window": lambda: dicom(TWELVE_BITS, WindowCenter=10, WindowWidth=4),
     "window of no width": lambda: dicom(TWELVE_BITS, WindowCenter=0, WindowWidth=0),
     "second window": lambda: dicom(TWELVE_BITS, WindowCenter=[10, 2048], WindowWidth=[4, 4096]),
+    "INVERSE": lambda: dicom(255 - GREY, PresentationLUTShape="INVERSE"),
+    "malformed tags": lambda: dicom(
+        TWELVE_BITS, WindowCenter=2048, PixelSpacing=[0, 0], PatientOrientation="?", StudyDate="x"
+    ).replace(b"2048.0", b"middle"),
     "MONOCHROME1": lambda: dicom(255 - GREY, PhotometricInterpretation="MONOCHROME1"),
     "MONOCHROME1 and INVERSE": lambda: dicom(
         255 - GREY, PhotometricInterpretation="MONOCHROME1", PresentationLUTShape="INVERSE"
@@ -47,10 +47,18 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_each_form_gives_the_same_picture(form):
+def test_each_form_gives_the_same_picture_and_score(assessor, form):
     film = read_pixels(FORMS[form]())
     assert film.size == chest().size
     assert likeness(film, chest()) > 0.995
+    assert score_gap(assessor, film, chest()) < 0.03
+
+
+def test_padding_doesnt_set_the_range(assessor):
+    padded = np.pad(GREY.astype(np.int16) * 4, 100, constant_values=-30000)
+    film = read_pixels(dicom(padded, PixelPaddingValue=-30000))
+    assert np.ptp(np.asarray(film)[100:-100, 100:-100]) == 255
+    assert score_gap(assessor, film, chest()) < 0.03
 
 
 def test_a_real_compressed_film_is_read():
@@ -75,7 +83,22 @@ def test_a_placeholder_or_malformed_date_is_missing(written):
     assert read_header(dicom(PatientBirthDate=written)).identity.birth_date is None
 
 
-def test_a_name_in_another_script_is_kept():
+@pytest.mark.parametrize(
+    ("charset", "name"),
+    [
+        ("ISO_IR 100", "Buc, Jérôme"),
+        ("ISO_IR 144", "Петров, Иван"),
+        ("ISO_IR 127", "قباني, نزار"),
+        ("GB18030", "王, 小东"),
+        (["", "ISO 2022 IR 87"], "山田, 太郎"),
+    ],
+)
+def test_names_in_each_character_set(charset, name):
+    data = dicom(SpecificCharacterSet=charset, PatientName=name.replace(", ", "^"))
+    assert read_header(data).identity.name == name
+
+
+def test_a_name_in_its_second_script_only_is_kept():
     assert read_header(dicom(PatientName="=山田^太郎")).identity.name == "山田, 太郎"
 
 

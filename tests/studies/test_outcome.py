@@ -9,6 +9,7 @@ FILMS = {
     "queued": Film(status="queued"),
     "failed": Film(status="failed", reason="server_error"),
     "refused": Film(status="not_assessed", reason="bad_exposure"),
+    "rejected": Film(status="not_assessed", reason="rejected"),
     "lateral": Film(status="not_assessed", reason="lateral"),
 }
 
@@ -22,6 +23,8 @@ FILMS = {
         ("LOW failed", "failed"),
         ("LOW refused", "refused"),
         ("lateral LOW", "LOW"),
+        ("rejected LOW", "LOW"),
+        ("rejected lateral", "lateral"),
         ("lateral", "lateral"),
     ],
 )

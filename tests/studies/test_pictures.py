@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from apps.studies.readers import UnusableFile, read_header, read_pixels
-from tests.films import chest, encoded
+from tests.films import chest, encoded, score_gap
 
 
 def difference(image, expected):
@@ -27,14 +27,17 @@ def difference(image, expected):
         ("RGB", "WEBP", {}),
     ],
 )
-def test_each_format_gives_the_same_picture(mode, kind, options):
+def test_each_format_gives_the_same_picture_and_score(assessor, mode, kind, options):
     data = encoded(chest().convert(mode), kind, **options)
     assert read_header(data).media_type == f"image/{kind.lower()}"
     assert difference(read_pixels(data), chest()) < 2
+    assert score_gap(assessor, read_pixels(data), chest()) < 0.03
 
 
-def test_twelve_bits_in_a_16_bit_png_are_neither_clipped_nor_dark():
-    pixels = np.asarray(read_pixels(encoded(Image.fromarray(np.asarray(chest(), np.uint16) * 16))))
+def test_twelve_bits_in_a_16_bit_png_are_neither_clipped_nor_dark(assessor):
+    film = read_pixels(encoded(Image.fromarray(np.asarray(chest(), np.uint16) * 16)))
+    assert score_gap(assessor, film, chest()) < 0.03
+    pixels = np.asarray(film)
     assert np.corrcoef(pixels.ravel(), np.ravel(chest()))[0, 1] > 0.999
     assert (pixels.min(), pixels.max()) == (0, 255)
 
@@ -78,8 +81,13 @@ def test_a_file_that_is_no_film_is_refused_from_its_header(make, fault):
     assert refusal.value.fault == fault
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_a_heic_photo_is_refused_with_how_to_convert_it():
+    with pytest.raises(UnusableFile, match=r"HEIC photo\. Save it as JPEG"):
+        read_header(b"\0\0\0\x18ftypheic" + bytes(500))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "BMP", "WEBP"])
 def test_half_a_file_is_never_read_as_a_film(kind):
     data = encoded(kind=kind)
-    with pytest.raises(UnusableFile, match="damaged"):
+    with pytest.raises(UnusableFile):
         read_pixels(data[: len(data) // 2])

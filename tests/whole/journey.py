@@ -1,52 +1,23 @@
-"""A newcomer's first minutes, in Chromium. Set SCREENSHOTS to a folder to keep what they see."""
+"""A newcomer's first minutes, in Chromium."""
 
 import base64
-import os
 import re
-import shutil
-from pathlib import Path
 
 from django_otp.oath import totp
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from tests.conftest import PASSWORD
 from tests.films import REAL_DICOM, encoded, with_opacity
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+from tests.whole.browser import browsing, kept_in
 
 
 def from_setup_link_to_pdf(server):
-    browser_path = shutil.which("chromium") or shutil.which("google-chrome")
-    assert browser_path, "Chromium isn't installed"
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path, args=QUIET)
-        page = browser.new_page(
-            viewport={"width": 1280, "height": 860}, timezone_id="Africa/Nairobi"
-        )
-        problems, addresses = [], []
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda request: addresses.append(request.url))
-        folder = Path(os.environ.get("SCREENSHOTS") or server.folder)
-
-        def look(name):
-            """At a phone's width too, where nothing may spill sideways."""
-            for width in (375, 1280):
-                page.set_viewport_size({"width": width, "height": 860})
-                assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-                if "SCREENSHOTS" in os.environ:
-                    page.screenshot(path=folder / f"{name}-{width}.png", full_page=True)
-
+    with browsing(server) as (page, look):
         set_up(page, look, re.search(r"http://\S+/setup/\S+", server.output())[0])
         upload_for_a_patient(page, look)
-        download_the_pdf(page, folder / "report.pdf")
+        download_the_pdf(page, kept_in(server) / "report.pdf")
         look_around(page, look)
-        browser.close()
-    assert problems == []
-    assert all(address.startswith(server.url) for address in addresses)
-    assert not any("lopez" in address.lower() or "A-0017" in address for address in addresses)
 
 
 def set_up(page, look, link):

@@ -73,9 +73,9 @@ class Server:
                 continue
         return found
 
-    def add_technician(self):
+    def add_member(self, role="technician"):
         self.run("createclinic", "Hill Clinic", "--slug", "hill", check=True)
-        member = ["t@example.org", "--clinic=hill", "--role=technician", "--password-stdin"]
+        member = ["t@example.org", "--clinic=hill", f"--role={role}", "--password-stdin"]
         self.run("adduser", *member, input=PASSWORD, check=True)
 
     def api(self):

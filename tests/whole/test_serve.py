@@ -17,7 +17,7 @@ from tests.whole.server import Server, wait_for
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("server"))
-    server.add_technician()
+    server.add_member()
     with server:
         yield server
     assert "Traceback" not in server.output()
@@ -86,7 +86,7 @@ def test_the_web_process_loads_no_model_runtime(server):
 
 def test_ctrl_c_stops_every_process_and_a_restart_finishes_the_work(tmp_path):
     server = Server(tmp_path)
-    server.add_technician()
+    server.add_member()
     with server:
         assert len(server.processes()) > 3
         api = server.api()
@@ -104,7 +104,7 @@ def test_ctrl_c_stops_every_process_and_a_restart_finishes_the_work(tmp_path):
 
 def test_work_goes_on_after_idle_workers_are_killed(tmp_path):
     server = Server(tmp_path)
-    server.add_technician()
+    server.add_member()
     with server:
         maps = {pid: Path(f"/proc/{pid}/maps").read_text() for pid in server.processes()}
         workers = [pid for pid in maps if "libopenvino" in maps[pid] or "libtorch" in maps[pid]]

@@ -7,7 +7,6 @@ import django_otp
 import segno
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -16,7 +15,8 @@ from django.utils.translation import gettext as _
 from apps.accounts import services, twofactor
 from apps.accounts.middleware import before_second_factor
 
-from ..forms import CodeForm, SetupForm, show_error
+from ..forms import CodeForm, SetupForm
+from .forms import form_page
 
 
 def home(request: Any) -> HttpResponse:
@@ -31,13 +31,12 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     if not services.opens_setup(token):
         return render(request, "portal/setup_closed.html", status=404)
     form = SetupForm(request.POST or None)
-    if form.is_valid():
-        try:
-            login(request, services.set_up(**form.cleaned_data))
-            return redirect("home")
-        except ValidationError as error:
-            show_error(form, error)
-    return render(request, "portal/setup.html", {"form": form})
+
+    def set_up() -> HttpResponse:
+        login(request, services.set_up(**form.cleaned_data))
+        return redirect("home")
+
+    return form_page(request, "setup", form, set_up)
 
 
 @before_second_factor

@@ -13,7 +13,8 @@ from PIL import Image
 
 from . import dicom, pictures
 from .header import Header, Identity
-from .refusals import MAX_BYTES, FileFault, UnusableFile, check_bytes, check_not_small
+from .isolation import decode_apart
+from .refusals import MAX_BYTES, FileFault, UnusableFile, check_bytes, check_not_small, damaged
 
 __all__ = [
     "MAX_BYTES",
@@ -39,7 +40,8 @@ def read_header(data: bytes) -> Header:
 def read_pixels(data: bytes) -> Image.Image:
     """The film as it should be displayed: upright, 8-bit grey, with bone white."""
     with _reader_for(data) as reader:
-        return reader.read_pixels(data)
+        apart = reader.might_crash(data)
+    return decode_apart(_decode, data) if apart else _decode(data)
 
 
 def read_file(path: Path) -> bytes:
@@ -51,6 +53,11 @@ def read_file(path: Path) -> bytes:
         raise UnusableFile(FileFault.UNREADABLE, message) from error
 
 
+def _decode(data: bytes) -> Image.Image:
+    with _reader_for(data) as reader:
+        return reader.read_pixels(data)
+
+
 @contextmanager
 def _reader_for(data: bytes) -> Iterator[ModuleType]:
     check_bytes(len(data))
@@ -59,5 +66,4 @@ def _reader_for(data: bytes) -> Iterator[ModuleType]:
     except (UnusableFile, MemoryError):
         raise
     except Exception as error:  # Decoders raise nearly every type on damaged input.
-        message = "The file is damaged or incomplete. Export it again."
-        raise UnusableFile(FileFault.UNREADABLE, message) from error
+        raise damaged() from error

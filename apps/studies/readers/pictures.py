@@ -1,16 +1,19 @@
 """Reads ordinary image files."""
 
+import warnings
 from io import BytesIO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from . import levels
+from .archives import is_zip
 from .header import Header
 from .refusals import MAX_PIXELS, FileFault, UnusableFile, check_not_large, too_many_pixels
 
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # `_open` refuses it instead.
 
 
 def read_header(data: bytes) -> Header:
@@ -35,15 +38,16 @@ def read_pixels(data: bytes) -> Image.Image:
     return grey
 
 
+def might_crash(data: bytes) -> bool:
+    """JPEG and PNG go through the best-tested decoders there are, and are the common case."""
+    return _open(data).format in ("TIFF", "WEBP")
+
+
 def _open(data: bytes) -> Image.Image:
     try:
         picture = Image.open(BytesIO(data), formats=FORMATS)
     except UnidentifiedImageError:
-        raise UnusableFile(
-            FileFault.UNSUPPORTED,
-            "The file is not an image that PulmoScan can read. "
-            "Send DICOM, JPEG, PNG, TIFF, BMP or WebP.",
-        ) from None
+        raise UnusableFile(FileFault.UNSUPPORTED, _advice(data)) from None
     except Image.DecompressionBombError:
         raise too_many_pixels() from None
     check_not_large(picture.width, picture.height)
@@ -52,3 +56,17 @@ def _open(data: bytes) -> Image.Image:
             FileFault.UNSUPPORTED, "The file holds several images. Send one film in each file."
         )
     return picture
+
+
+def _advice(data: bytes) -> str:
+    if data[4:8] == b"ftyp" and data[8:12] in (b"heic", b"heix", b"mif1", b"msf1"):
+        return (
+            "The file is a HEIC photo. Save it as JPEG and send that. On an iPhone, Settings, "
+            "Camera, Formats, Most Compatible makes the camera take JPEGs."
+        )
+    if is_zip(data):
+        return "The file is a ZIP or an office document, not one film. Use Import for a ZIP."
+    return (
+        "The file is not an image that PulmoScan can read. "
+        "Send DICOM, JPEG, PNG, TIFF, BMP or WebP."
+    )

@@ -52,3 +52,7 @@ def check_not_large(width: int, height: int) -> None:
 def too_many_pixels() -> UnusableFile:
     message = f"The image is larger than {MAX_PIXELS // 1_000_000} megapixels."
     return UnusableFile(FileFault.TOO_LARGE, message)
+
+
+def damaged() -> UnusableFile:
+    return UnusableFile(FileFault.UNREADABLE, "The file is damaged or incomplete. Export it again.")

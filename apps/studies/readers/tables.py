@@ -1,14 +1,32 @@
-"""Reads a CSV table as people and spreadsheets save one."""
+"""Reads a CSV or XLSX table as people and spreadsheets save one."""
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from io import StringIO
+from datetime import date
+from io import BytesIO, StringIO
+from itertools import islice
+from typing import Any
 
 import charset_normalizer
+import openpyxl
 
+from .archives import is_zip, open_zip
+from .refusals import MAX_BYTES, UnusableFile
+
+Lines = Iterator[tuple[int, list[str]]]
 LINES_BEFORE_HEADER = 20
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# What people write in a cell, in lower case
+UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?", "-"}
+SEXES = {
+    **dict.fromkeys(["m", "male", "man", "masculino", "masculin"], "M"),
+    **dict.fromkeys(["f", "female", "woman", "femenino", "féminin"], "F"),
+    **dict.fromkeys(["o", "other"], "O"),
+}
 
 
 class TableError(Exception):
@@ -27,34 +45,80 @@ class Row:
 def read_table(data: bytes, required: set[str], synonyms: Mapping[str, str]) -> Iterator[Row]:
     """The rows under the header, which is the first line that names every required column.
 
-    Column names are compared in lower case, with "_" for spaces and punctuation.
+    Column names are compared in lower case, without accents, and with "_" for punctuation.
     """
-    text = str(charset_normalizer.from_bytes(data).best() or "")
-    for delimiter in ",;\t|":
-        lines = csv.reader(StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for _, cells in zip(range(LINES_BEFORE_HEADER), lines, strict=False):
-                names = [synonyms.get(name, name) for name in map(_column_name, cells)]
-                if required <= set(names):
-                    yield from _rows(((lines.line_num, row) for row in lines), names, cells)
-                    return
-        except csv.Error as error:
-            raise TableError(f"line {lines.line_num}: {error}") from error
-    raise TableError(f"no header line names the columns {' and '.join(sorted(required))}")
-
-
-def _rows(
-    lines: Iterator[tuple[int, list[str]]], names: list[str], header: list[str]
-) -> Iterator[Row]:
-    if twice := {name for name in names if name and names.count(name) > 1}:
-        raise TableError(f"more than one column means {twice.pop()}; keep one")
+    if data.startswith(OLD_EXCEL):
+        raise TableError("it is an old or password-protected Excel file; save it as XLSX or CSV")
+    found = []
+    for lines in _sheets(data) if is_zip(data) else _csv_readings(data):
+        for line, cells in islice(lines, LINES_BEFORE_HEADER):
+            names = [synonyms.get(name, name) for name in map(_column_name, cells)]
+            if required <= set(names):
+                found.append((line, names, cells, lines))
+                break
+    if not found:
+        raise TableError(f"no header line names the columns {' and '.join(sorted(required))}")
+    if is_zip(data) and len(found) > 1:
+        raise TableError("more than one sheet holds such a table; save each by itself")
+    _, names, header, lines = max(found, key=lambda reading: (-reading[0], len(reading[1])))
+    if twice := {name for name in {*required, *synonyms.values()} if names.count(name) > 1}:
+        raise TableError(f"more than one column means {min(twice)}; keep one")
     for line, cells in lines:
         values = [cell.strip() for cell in cells]
-        if any(values[len(names) :]):
+        if any(values[len(names) :]) and not is_zip(data):
             raise TableError(f"line {line}: more cells than the header has columns")
         if any(values) and cells != header:
             yield Row(line, dict(zip(names, values, strict=False)))
 
 
+def _csv_readings(data: bytes) -> list[Lines]:
+    """One for each delimiter. The header tells which is right."""
+    text = str(charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best() or "")
+    return [_csv_lines(text, delimiter) for delimiter in ",;\t|"]
+
+
+def _csv_lines(text: str, delimiter: str) -> Lines:
+    reader = csv.reader(StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, cells
+    except csv.Error as error:
+        raise TableError(f"line {reader.line_num}: {error}") from error
+
+
+def _sheets(data: bytes) -> list[Lines]:
+    try:
+        with open_zip(BytesIO(data), most_unpacked=MAX_BYTES):
+            book = openpyxl.load_workbook(BytesIO(data), read_only=True, data_only=True)
+    except UnusableFile as refusal:
+        raise TableError(refusal.message.rstrip(".")) from refusal
+    except Exception as error:
+        raise TableError("it is not an XLSX workbook, or is damaged") from error
+    return [_sheet_lines(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+
+
+def _sheet_lines(sheet: Any) -> Lines:
+    sheet.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
+    rows: Iterable = sheet.iter_rows()
+    try:
+        for line, row in enumerate(rows, 1):
+            yield line, list(map(_shown, row))
+    except Exception as error:
+        raise TableError("the workbook is damaged") from error
+
+
+def _shown(cell: Any) -> str:
+    """As the spreadsheet shows it: 17 in the format 0000 is 0017. Dates are ISO."""
+    value = cell.value
+    if isinstance(value, date):
+        return value.isoformat()[:10]
+    if type(value) in (int, float) and value == int(value) and value < 10**15:
+        return str(int(value)).zfill(len(cell.number_format) * (set(cell.number_format) == {"0"}))
+    if type(value) in (int, float) and value >= 10**15:  # A spreadsheet keeps only 15 digits.
+        return f"{value:E}"
+    return "" if value is None else str(value)
+
+
 def _column_name(cell: str) -> str:
-    return re.sub(r"[\W_]+", "_", cell.lower()).strip("_")
+    letters = (c for c in unicodedata.normalize("NFKD", cell) if not unicodedata.combining(c))
+    return re.sub(r"[\W_]+", "_", "".join(letters).lower()).strip("_")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from apps.studies.readers.tables import Row, TableError, read_table
+from apps.studies.readers.tables import UNKNOWN, Row, TableError, read_table
 
 from .examples import DataError, Split
 
@@ -29,8 +29,6 @@ SPLITS = {
     "training": Split.TRAIN,
     "testing": Split.TEST,
 }
-SEXES = {"m": "M", "male": "M", "f": "F", "female": "F", "o": "O", "other": "O"}
-UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?"}
 
 
 def each_row(

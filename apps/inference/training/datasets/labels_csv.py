@@ -5,7 +5,7 @@ from pathlib import Path
 
 from apps.inference.engine.population import Population, population_for
 from apps.inference.engine.preprocessing import Region
-from apps.studies.readers.tables import Row
+from apps.studies.readers.tables import SEXES, UNKNOWN, Row
 
 from . import cells
 from .examples import Example
@@ -71,12 +71,12 @@ def _example(row: Row, path: Path, boxes: tuple[Region, ...]) -> Example:
     patient = row["patient"].lower()
     return Example(
         path=path,
-        patient=row["file"] if patient in cells.UNKNOWN else patient,
+        patient=row["file"] if patient in UNKNOWN else patient,
         split=split,
         source=row["set"],
         population=population or population_for(age) or Population.CHILD,
         age=age,
-        sex=cells.choice(row, "sex", cells.SEXES) or "",
+        sex=cells.choice(row, "sex", SEXES) or "",
         view=row["view"].upper(),
         frontal_chest=cells.choice(row, "frontal_chest", cells.YES_NO) is not False,
         kind=row["kind"],

@@ -4,20 +4,17 @@ import signal
 import threading
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.management import CommandError, CommandParser
-from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
 from apps.accounts import services
 from apps.accounts.management.base import DatabaseCommand
 from apps.inference import registry
 from apps.portal.supervisor import Workers
+from apps.portal.web_server import listen
 from apps.reports.pdf import typeset
-from apps.studies.readers import MAX_BYTES
 
-MEGABYTE = 1024 * 1024
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -42,7 +39,11 @@ class Command(DatabaseCommand):
         settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host if _is_loopback(host) else "*"]
         os.environ["PULMOSCAN_HOME"] = str(settings.HOME)  # The workers start in another folder.
         registry.install_shipped()
-        server = _listen(host, port)
+        try:
+            server = listen(host, port)
+        except (OSError, ValueError) as error:
+            message = f"Can't listen on {host}, port {port}: {error}. Try another --port."
+            raise CommandError(message) from error
         for number in STOP_SIGNALS:
             signal.signal(number, _stop)
         with Workers():
@@ -59,22 +60,6 @@ class Command(DatabaseCommand):
             self.stdout.write(f"\nOpen this link to set it up. It works once.\n\n    {link}\n\n")
         self.stdout.write("Press Ctrl-C to stop.")
         self.stdout.flush()
-
-
-def _listen(host: str, port: int) -> Any:
-    try:
-        return waitress.create_server(
-            get_wsgi_application(),
-            host=host,
-            port=port,
-            threads=8,
-            recv_bytes=MEGABYTE,
-            max_request_body_size=MAX_BYTES + MEGABYTE,
-            ident="PulmoScan",
-        )
-    except (OSError, ValueError) as error:
-        message = f"Can't listen on {host}, port {port}: {error}. Try another --port."
-        raise CommandError(message) from error
 
 
 def _is_loopback(host: str) -> bool:

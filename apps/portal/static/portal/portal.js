@@ -5,7 +5,7 @@ document.addEventListener("input", ({ target }) => {
     target.closest(".viewer").querySelector(".heat").style.opacity = target.value / 100;
   }
   // Saves sending a file that the server would cut off.
-  if (target.matches("[data-max-bytes] [type=file]")) {
+  if (target.matches("[data-max-bytes] [name=file]")) {
     const { maxBytes, tooLarge } = target.form.dataset;
     target.setCustomValidity(target.files[0]?.size > maxBytes ? tooLarge : "");
     if (target.files.length) target.reportValidity();
@@ -14,7 +14,7 @@ document.addEventListener("input", ({ target }) => {
 
 // Shows that a slow upload is under way.
 document.addEventListener("submit", ({ target }) => {
-  if (target.matches("[data-max-bytes]")) target.querySelector("button").classList.add("busy");
+  if (target.matches("[data-max-bytes]:not([hx-post])")) target.querySelector("button").classList.add("busy");
 });
 
 // Suggests the browser's time zone, unless one has been chosen.

@@ -3,12 +3,13 @@
 from io import BytesIO
 
 from PIL import Image
+from pydicom import uid
 
 from ..header import Header
 from . import attributes, display
 from .parsing import is_dicom, open_radiograph
 
-__all__ = ["is_dicom", "read_header", "read_pixels"]
+__all__ = ["is_dicom", "might_crash", "read_header", "read_pixels"]
 
 
 def read_header(data: bytes) -> Header:
@@ -17,3 +18,9 @@ def read_header(data: bytes) -> Header:
 
 def read_pixels(data: bytes) -> Image.Image:
     return display.render(open_radiograph(BytesIO(data)))
+
+
+def might_crash(data: bytes) -> bool:
+    """Whether a native codec other than Pillow's JPEG would see the pixels."""
+    syntax = open_radiograph(BytesIO(data)).file_meta.TransferSyntaxUID
+    return syntax.is_compressed and syntax not in (uid.JPEGBaseline8Bit, uid.RLELossless)

@@ -12,11 +12,14 @@ from pydicom.pixels.processing import apply_windowing
 
 from .. import levels
 from ..refusals import check_not_large
+from . import jpeg
 from .attributes import text
 
-# pydicom would try GDCM first, which a corrupt byte can crash. It is left with lossless JPEG.
+# Named, so that the picture doesn't depend on which other plugins happen to be installed.
+jpeg.register()
 DECODERS = {
     uid.JPEGBaseline8Bit: "pillow",
+    **dict.fromkeys(jpeg.SYNTAXES, jpeg.NAME),
     uid.RLELossless: "pydicom",
     **dict.fromkeys(uid.JPEGLSTransferSyntaxes, "pyjpegls"),
     **dict.fromkeys(uid.JPEG2000TransferSyntaxes, "pylibjpeg"),
@@ -41,7 +44,7 @@ def render(dataset: Dataset) -> Image.Image:
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         pixels = apply_color_lut(pixels, dataset)
     if pixels.ndim == 3:
-        colours = levels.to_8_bits(pixels[..., :3], 0, float(pixels.max()))
+        colours = levels.to_8_bits(pixels[..., :3], 0, max(255, int(pixels.max())))
         film = Image.fromarray(colours).convert("L")
     else:
         film = _grey(dataset, pixels)
@@ -58,6 +61,9 @@ def _grey(dataset: Dataset, pixels: NDArray) -> Image.Image:
     seen = levels.sample(pixels).ravel().astype(np.int32) - lowest
     seen = seen[~padding[seen]] if not padding[seen].all() else seen
 
+    for lut in dataset.get("ModalityLUTSequence") or []:
+        if lut.LUTDescriptor[2] != 8:  # Writers give 10 or 12 for entries stored in 16 bits.
+            lut.LUTDescriptor = [*lut.LUTDescriptor[:2], 16]
     table = _grey_table(dataset, apply_modality_lut(stored, dataset), seen)
     # MONOCHROME1 and an INVERSE shape say the same thing (PS3.3 C.8.11.3.1.2): invert once.
     inverted = (

@@ -1,0 +1,48 @@
+"""What can happen to a film once it is in: a retry, a rejection, or a new analysis."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from apps.accounts.models import User
+from apps.accounts.services import audit
+from apps.studies.models import Film, Patient, Status, Study, unscored
+from apps.studies.services import REJECTED, summarise
+
+from . import queue
+from .engine.population import population_for
+
+
+@transaction.atomic
+def retry(*, study: Study) -> None:
+    for film in Film.objects.filter(study=study, status=Status.FAILED):
+        queue.enqueue(film=film)
+
+
+@transaction.atomic
+def reject(*, film: Film, reason: str, by: User) -> None:
+    """A bad exposure is kept, with its analysis, but no longer counts towards its study."""
+    settled = Film.objects.filter(pk=film.pk, rejected_because="").exclude(status=Status.QUEUED)
+    if not settled.update(rejected_because=reason, **unscored(Status.NOT_ASSESSED, REJECTED)):
+        raise ValidationError(_("The film is still being analysed, or is already rejected."))
+    summarise(study=film.study)
+    patient = film.study.patient_id
+    audit(by=by, action="film_rejected", subject=film, patient=patient, why=reason, tier=film.tier)
+
+
+@transaction.atomic
+def restore(*, film: Film, by: User) -> None:
+    """Undoes a rejection. The film is analysed afresh."""
+    if Film.objects.filter(pk=film.pk).exclude(rejected_because="").update(rejected_because=""):
+        queue.enqueue(film=film)
+        audit(by=by, action="film_restored", subject=film, patient=film.study.patient_id)
+
+
+def reassess_for_age(*, patient: Patient) -> None:
+    """A new birth date, or a new patient, can call for another head. Needs a transaction."""
+    films = Film.objects.filter(study__patient=patient, rejected_because="")
+    for film in films.select_related("study__patient").prefetch_related("analyses"):
+        last = next(iter(film.analyses.all()), None)
+        in_hand = film.leased_until is not None  # Its worker has the old age.
+        if in_hand or (last and population_for(last.age) != population_for(film.age)):
+            queue.enqueue(film=film)

@@ -1,0 +1,167 @@
+"""Reads a clinic's list of patients, and works out what importing it would do."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import islice
+
+from django.db import models
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from . import identity
+from .models import Patient
+from .readers import Identity, dates
+from .readers.tables import SEXES, UNKNOWN, Row, TableError, read_table
+from .rules import described
+
+MAX_BYTES, MAX_ROWS = 20 * 1024 * 1024, 100_000
+COLUMNS = {
+    "number": "number no record_number record_no record mrn medical_record_number patient_number "
+    "patient_no patient_id patientid id hospital_number file_number file_no numero",
+    "name": "name full_name patient_name patientname patient nombre_completo",
+    "given_name": "first_name firstname given_name given_names forename prenom nombre nombres",
+    "middle_name": "middle_name middle_names other_names",
+    "family_name": "last_name lastname family_name surname nom apellido apellidos",
+    "birth_date": "birth_date birthdate date_of_birth dob d_o_b born birthday fecha_de_nacimiento "
+    "date_de_naissance",
+    "sex": "sex gender sexo sexe",
+}
+SYNONYMS = {name: column for column, names in COLUMNS.items() for name in names.split()}
+
+
+class Effect(models.TextChoices):
+    PROBLEM = "problem", _("Left out")
+    FILLS = "fills", _("Fills gaps")
+    NEW = "new", _("New")
+    SAME = "same", _("No change")
+
+
+@dataclass(frozen=True)
+class Line:
+    line: int
+    details: Identity
+    effect: Effect
+    problem: str = ""
+    patient: Patient | None = None  # The known one
+
+
+@dataclass(frozen=True)
+class Plan:
+    lines: list[Line]
+    order: dates.Order | None
+    unused_columns: list[str]
+
+    @property
+    def counts(self) -> list[tuple[Effect, int]]:
+        counts = Counter(line.effect for line in self.lines)
+        return [(effect, counts[effect]) for effect in Effect if counts[effect]]
+
+    @property
+    def changes(self) -> list[Line]:
+        return [line for line in self.lines if line.effect in (Effect.NEW, Effect.FILLS)]
+
+
+def plan_import(data: bytes, order: dates.Order | None, today: date) -> Plan:
+    """Raises TableError, or OrderUnknown if the dates could be day-first or month-first."""
+    if len(data) > MAX_BYTES:
+        raise TableError(f"it is larger than {MAX_BYTES >> 20} MB")
+    rows = list(islice(read_table(data, {"number"}, SYNONYMS), MAX_ROWS + 1))
+    if not 0 < len(rows) <= MAX_ROWS:
+        raise TableError(f"it must have from 1 to {MAX_ROWS:,} rows")
+    order = order or dates.order_of((row["birth_date"] for row in rows), today)
+    known = _Known()
+    lines = _without_repeats([_line(row, order, today, known) for row in rows])
+    return Plan(lines, order, [name for name in rows[0].cells if name and name not in COLUMNS])
+
+
+class _Known:
+    """Every patient by number, and by number without leading zeros."""
+
+    def __init__(self) -> None:
+        patients = Patient.objects.select_related("merged_into")
+        self.exact = {patient.number_key: patient.merged_into or patient for patient in patients}
+        self.unpadded = {key.lstrip("0"): patient for key, patient in self.exact.items()}
+
+
+def _line(row: Row, order: dates.Order | None, today: date, known: _Known) -> Line:
+    details = Identity(row["number"].removeprefix("'"), _name(row))
+    try:
+        details = replace(details, birth_date=_born(row["birth_date"], order, today), sex=_sex(row))
+        patient = _patient(details, known)
+    except ValueError as problem:
+        return Line(row.line, details, Effect.PROBLEM, str(problem))
+    if patient is None:
+        return Line(row.line, details, Effect.NEW)
+    same = identity.combined(patient.identity, details) == patient.identity
+    return Line(row.line, details, Effect.SAME if same else Effect.FILLS, patient=patient)
+
+
+def _name(row: Row) -> str:
+    given = " ".join(f"{row['given_name'] or row['name']} {row['middle_name']}".split())
+    if row["name"] and row["given_name"]:  # Beside a first name, "Name" may be either.
+        both = identity.names_agree(row["name"], row["given_name"])
+        return " ".join(row["name"].split()) if both else f"{row['name']}, {given}"
+    return ", ".join(filter(None, [" ".join(row["family_name"].split()), given]))
+
+
+def _born(text: str, order: dates.Order | None, today: date) -> date | None:
+    if text.lower() in UNKNOWN:
+        return None
+    born = dates.readings(text, today).get(order or dates.Order.DAY_FIRST)
+    if born is None:
+        raise ValueError(f"{text!r} is not a {order} date")
+    if not date(1900, 1, 1) < born <= today:
+        raise ValueError(f"{text!r} can't be a birth date")
+    return born
+
+
+def _sex(row: Row) -> str:
+    if (text := row["sex"].lower()) not in {*SEXES, *UNKNOWN, "u"}:
+        raise ValueError(f"the sex is {row['sex']!r}; use M, F or O")
+    return SEXES.get(text, "")
+
+
+def _patient(details: Identity, known: _Known) -> Patient | None:
+    key = identity.number_key(details.number)
+    if not key:
+        raise ValueError(gettext("it has no record number, or only a placeholder"))
+    if re.fullmatch(r"\d([.,]\d+)?e\+\d+|\d+\.0+|#.*[!?]|#n/a", key):
+        raise ValueError(gettext("the spreadsheet has changed the number; format it as text"))
+    if (
+        len(details.number) > 64
+        or len(details.name) > 200
+        or not key.isprintable()
+        or "\0" in details.name
+    ):
+        raise ValueError(gettext("the number or name is too long, or isn't plain text"))
+    if patient := known.exact.get(key):
+        if identity.clash(patient.identity, details):
+            raise ValueError(gettext("the number belongs to %s") % described(patient))
+        return patient
+    alike = known.unpadded.get(key.lstrip("0"))
+    if alike and not identity.clash(alike.identity, details):
+        raise ValueError(
+            gettext("it looks like patient %s, with leading zeros lost") % alike.number
+        )
+    return None
+
+
+def _without_repeats(lines: list[Line]) -> list[Line]:
+    """A row that is there twice counts once. Rows that differ for one number are all left out."""
+    by_number: dict[str, list[Line]] = {}
+    for line in lines:
+        number = line.patient.number if line.patient else line.details.number
+        by_number.setdefault(identity.number_key(number), []).append(line)
+    checked = []
+    for key, (first, *rest) in by_number.items():
+        if key and any(other.details != first.details for other in rest):
+            problem = gettext("another row has this number with other details")
+            checked += [
+                replace(line, effect=Effect.PROBLEM, problem=line.problem or problem)
+                for line in (first, *rest)
+            ]
+        else:
+            checked += [first, *(r if r.problem else replace(r, effect=Effect.SAME) for r in rest)]
+    return sorted(checked, key=lambda line: line.line)
