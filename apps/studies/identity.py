@@ -11,7 +11,7 @@ from .readers import Identity
 
 # What people and consoles type when they don't know. Compared without spaces or punctuation.
 PLACEHOLDER = re.compile(
-    r"0*|9{4,}|x+|na|nil|none|null|test|temp|tmp|noid|noname|patient|emergency|"
+    r"0*|9{4,}|x+|na|nil|none|null|test|temp|tmp|noid|noname|patient|emergency|total|"
     r"unk|(unknown)+|anon|(anonym(ous|i[sz]ed))+"
 )
 # Letters with a stroke and the like, which Unicode doesn't take apart

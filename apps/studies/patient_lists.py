@@ -129,12 +129,7 @@ def _patient(details: Identity, known: _Known) -> Patient | None:
         raise ValueError(gettext("it has no record number, or only a placeholder"))
     if re.fullmatch(r"\d([.,]\d+)?e\+\d+|\d+\.0+|#.*[!?]|#n/a", key):
         raise ValueError(gettext("the spreadsheet has changed the number; format it as text"))
-    if (
-        len(details.number) > 64
-        or len(details.name) > 200
-        or not key.isprintable()
-        or "\0" in details.name
-    ):
+    if len(details.number) > 64 or len(details.name) > 200 or not key.isprintable():
         raise ValueError(gettext("the number or name is too long, or isn't plain text"))
     if patient := known.exact.get(key):
         if identity.clash(patient.identity, details):

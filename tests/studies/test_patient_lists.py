@@ -1,3 +1,4 @@
+import unicodedata
 from datetime import date
 from io import BytesIO
 
@@ -50,6 +51,7 @@ SAVED = {
     "Excel's UTF-8": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "Windows": CLEAN.encode("cp1252"),
     "Unicode text": CLEAN.encode("utf-16"),
+    "macOS accents and padding": unicodedata.normalize("NFD", CLEAN).replace(",M", ",M\0"),
     "day first": with_dates("25/03/1980", "01/02/2001"),
     "month first": with_dates("3/25/80", "2/1/01 0:00"),
     "months in words": with_dates("25-Mar-80", '"February 1, 2001"'),
@@ -92,7 +94,7 @@ def test_the_answer_decides_and_a_date_that_doesnt_fit_it_is_left_out():
     [
         ("1.23457E+11,A,,", "format it as text"),
         ("0000,A,,", "placeholder"),
-        ("5,A,29342,", "not a whole date"),
+        ("5,A,29342,", "count of days"),
         ("5,A,1980,", "not a whole date"),
         ("5,A,March 1980,", "not a whole date"),
         ("5,A,1980-02-30,", "not a whole date"),

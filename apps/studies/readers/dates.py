@@ -30,6 +30,8 @@ def readings(text: str, today: date) -> dict[Order, date]:
             found[order] = date(year, month, day)
         except ValueError:
             continue
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        raise ValueError(f"{text!r} looks like a spreadsheet's count of days; format it as a date")
     if not found:
         raise ValueError(f"{text!r} is not a whole date; write it as YYYY-MM-DD")
     return found

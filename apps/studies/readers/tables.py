@@ -64,7 +64,7 @@ def read_table(data: bytes, required: set[str], synonyms: Mapping[str, str]) -> 
     if twice := {name for name in {*required, *synonyms.values()} if names.count(name) > 1}:
         raise TableError(f"more than one column means {min(twice)}; keep one")
     for line, cells in lines:
-        values = [cell.strip() for cell in cells]
+        values = [unicodedata.normalize("NFC", cell.replace("\0", "")).strip() for cell in cells]
         if any(values[len(names) :]) and not is_zip(data):
             raise TableError(f"line {line}: more cells than the header has columns")
         if any(values) and cells != header:

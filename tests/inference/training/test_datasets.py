@@ -75,6 +75,12 @@ def test_without_splits_a_fifth_of_each_classs_patients_is_for_testing(read):
     assert set(shuffled) == set(examples)
 
 
+def test_an_accent_matches_however_it_is_stored(read):
+    assert (
+        len(read(["\u00e9", "a\u0301"], **{"labels.csv": "file,label\ne\u0301,1\n\u00e1,0"})) == 2
+    )
+
+
 def test_a_folder_for_each_class(read):
     examples = read(["Normal/1/a.png", "PNEUMONIA/0/b.png", "Normal/Thumbs.db", "README.md"])
     assert [(e.path.name, e.pneumonia) for e in examples] == [("a.png", False), ("b.png", True)]

@@ -1,5 +1,7 @@
 """A folder with a labels.csv, and perhaps a boxes.csv. docs/training.md lists the columns."""
 
+import os
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
@@ -44,10 +46,11 @@ def read(folder: Path) -> list[Example]:
 
 
 def _path(folder: Path, row: Row) -> Path:
-    path = folder / row["file"].replace("\\", "/")
-    if not path.is_file():
-        raise ValueError(f"there is no file {row['file']!r} in {folder}")
-    return path
+    for form in ("NFC", "NFD"):  # macOS stores an accent apart from its letter.
+        path = folder / unicodedata.normalize(form, row["file"]).replace("\\", "/")
+        if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+            return path
+    raise ValueError(f"there is no file {row['file']!r} in {folder}")
 
 
 def _box(row: Row) -> Region:
