@@ -158,6 +158,8 @@ class AuditEntry(WriteOnce):
     class Action(models.TextChoices):
         FILM_REJECTED = "film_rejected", _("Rejected a film")
         FILM_RESTORED = "film_restored", _("Undid a film's rejection")
+        FILM_TAKEN_OUT = "film_taken_out", _("Took out a film that was someone else's")
+        STUDY_REDATED = "study_redated", _("Corrected the date or the estimated age")
         STUDY_IDENTIFIED = "study_identified", _("Said whose study it is")
         STUDY_MOVED = "study_moved", _("Moved the study to another patient")
         STUDY_WITHDRAWN = "study_withdrawn", _("Withdrew the study")

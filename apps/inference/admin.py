@@ -1,7 +1,5 @@
 """Lets the operator install models, and switch between them."""
 
-import zipfile
-from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,13 +10,12 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from apps.accounts.admin import site
+from apps.studies.readers import UnusableFile, archives
 
 from . import registry
-from .engine.bundle import MANIFEST, Bundle, BundleError, read_bundle
+from .engine.bundle import Bundle, BundleError, read_bundle
 from .model_cards import model_card_html
 from .models import InstalledModel
-
-LARGEST_PART = 200 * 1024 * 1024
 
 
 class InstallForm(forms.ModelForm):
@@ -29,17 +26,13 @@ class InstallForm(forms.ModelForm):
         fields: list[str] = []
 
     def clean_bundle(self) -> Bundle:
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(self.cleaned_data["bundle"]) as archive:
-            paths = [PurePosixPath(name) for name in archive.namelist()]
-            folders = [path.parent for path in paths if path.name == MANIFEST]
-            if len(folders) == 1:
-                try:
-                    return read_bundle(
-                        lambda name: archive.open(str(folders[0] / name)).read(LARGEST_PART)
-                    )
-                except BundleError as error:
-                    raise forms.ValidationError(str(error)) from error
-        raise forms.ValidationError(f"Send an undamaged ZIP that holds one {MANIFEST}.")
+        try:
+            with archives.open_zip(self.cleaned_data["bundle"]) as archive:
+                entries = archives.members(archive)
+                files = {PurePosixPath(entry.filename).name: entry for entry in entries}
+                return read_bundle(lambda name: archives.read_member(archive, files[name]))
+        except (BundleError, UnusableFile) as error:
+            raise forms.ValidationError(str(error)) from error
 
     def save(self, commit: bool = True) -> InstalledModel:
         self.instance = registry.install(bundle=self.cleaned_data["bundle"])

@@ -76,7 +76,8 @@ class Batch:
             return entry(Fate.FAILED, message=str(_("The server had a fault. Send it again.")))
         study = receipt.study
         if receipt.is_repeat:
-            return entry(Fate.REPEAT, study)
+            withdrawn = study.withdrawn_because and str(_("Its study has been withdrawn."))
+            return entry(Fate.REPEAT, study, withdrawn)
         return entry(
             Fate.ACCEPTED if study.patient else Fate.IN_DOUBT, study, study.get_doubt_display()
         )

@@ -38,9 +38,9 @@ def restore(*, film: Film, by: User) -> None:
         audit(by=by, action="film_restored", subject=film, patient=film.study.patient_id)
 
 
-def reassess_for_age(*, patient: Patient) -> None:
-    """A new birth date, or a new patient, can call for another head. Needs a transaction."""
-    films = Film.objects.filter(study__patient=patient, rejected_because="")
+def reassess_for_age(**which: Patient | Study) -> None:
+    """A new age can call for another head. `which` filters the films. Needs a transaction."""
+    films = Film.objects.filter(rejected_because="", **which)
     for film in films.select_related("study__patient").prefetch_related("analyses"):
         last = next(iter(film.analyses.all()), None)
         in_hand = film.leased_until is not None  # Its worker has the old age.

@@ -4,7 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import Membership
-from apps.studies.forms import IsoDateField, PatientForm
+from apps.studies.forms import ExposureForm, PatientForm
 from apps.studies.models import Study
 
 from .services import Receipt, receive_film
@@ -28,20 +28,13 @@ class FilmForm(forms.Form):
         return receive_film(clinic=study.clinic, file=file, add_to=study, sent_by=membership.user)
 
 
-class UploadForm(FilmForm, PatientForm):
-    age = forms.FloatField(
-        label=_("Or estimated age"),
-        min_value=0,
-        max_value=130,
+class UploadForm(FilmForm, PatientForm, ExposureForm):
+    # Not a BooleanField, to which "no" and "off" are true.
+    prior = forms.TypedChoiceField(
+        choices=[(word, word) for word in ("true", "True", "1", "false", "False", "0")],
+        coerce=lambda word: word in ("true", "True", "1"),
         required=False,
-        help_text=_("In years, if the birth date is unknown."),
     )
-    taken_on = IsoDateField(
-        label=_("Date of the film"),
-        required=False,
-        help_text=_("If empty: the date in the file, or today."),
-    )
-    prior = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
     def send(self, membership: Membership) -> Receipt:
         return receive_film(
@@ -50,6 +43,6 @@ class UploadForm(FilmForm, PatientForm):
             typed=self.identity(),
             taken_on=self.cleaned_data["taken_on"],
             age=self.cleaned_data["age"],
-            prior=self.cleaned_data["prior"],
+            prior=bool(self.cleaned_data["prior"]),
             sent_by=membership.user,
         )

@@ -19,7 +19,7 @@ ROWS_IN_A_TRANSACTION = 500  # So that a long list doesn't keep a film waiting
 def register(*, clinic: Clinic, details: Identity, by: User) -> Patient:
     take_turn(clinic)
     rules.check_has_number(details)
-    rules.check_not_future(details.birth_date, clinic.today())
+    rules.check_not_future("birth_date", details.birth_date, clinic.today())
     if known := filing.known_patient(details.number):
         message = _("This number already belongs to %(who)s.") % {"who": rules.described(known)}
         raise rules.refusal("patient_number", message, "taken")
@@ -52,7 +52,7 @@ def _import(clinic: Clinic, lines: list[Line], by: User | None) -> int:
             known.identity, line.details
         ):
             filled.append(filing.patient_for(clinic=clinic, details=line.details))
-            reassess_for_age(patient=filled[-1])
+            reassess_for_age(study__patient=filled[-1])
     if changed := [*Patient.objects.bulk_create(new), *filled]:
         ids = [patient.pk for patient in changed]
         audit(by=by, action="patients_imported", subject=changed[0], patient=None, patients=ids)

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -14,7 +14,7 @@ from apps.accounts.services import take_turn
 from apps.studies import filing, identity, readers
 from apps.studies.models import Film, Study
 from apps.studies.readers import Header, Identity
-from apps.studies.rules import check_born_by, refusal
+from apps.studies.rules import check_born_by, check_not_future, refusal
 
 from . import queue
 from .films import reassess_for_age
@@ -50,12 +50,12 @@ def receive_film(
         header = readers.read_header(data)
     except readers.UnusableFile as error:
         raise refusal("file", error.message, error.fault) from error
+    header = _fit_to_store(header.believable(clinic.today()))
     if add_to:
         _check_belongs(add_to, header)
         typed = add_to.patient.identity if add_to.patient else add_to.sent_identity
         taken_on, age = add_to.taken_on, add_to.films.all()[0].stated_age
     taken_on = _exposure_date(clinic, taken_on, header, typed)
-    header = _fit_to_store(header, taken_on)
     film = Film(
         clinic=clinic,
         sent_as="".join(filter(str.isprintable, file.name or ""))[-200:],
@@ -67,13 +67,15 @@ def receive_film(
         height=header.height,
         view=header.view,
         taken_time=header.taken_time,
-        stated_age=header.age_at_exposure if age is None else age,
+        stated_age=header.age if age is None else age,
         series_uid=header.series_uid,
         instance_uid=header.instance_uid,
         is_prior=prior,
         sent_by=sent_by,
     )
     if first := filing.repeat_of(film):
+        if sent_by and not prior:  # Not for a watched folder, which sends its old files again.
+            _bring_back(first)
         return Receipt(first, is_repeat=True)
     # Stored first, so that no row lacks its file, and the database isn't locked meanwhile.
     film.original.save(f"original.{header.extension}", ContentFile(data), save=False)
@@ -95,21 +97,33 @@ def _file(
     if first := filing.repeat_of(film):
         return Receipt(first, is_repeat=True)
     if add_to:
-        add_to.refresh_from_db()  # Someone may have just moved it.
+        as_it_was = {"pk": add_to.pk, "patient": add_to.patient, "withdrawn_because": ""}
+        if not Study.objects.filter(**as_it_was).exists():
+            raise refusal("file", _("The study has just been moved or withdrawn."), "study_changed")
     before = filing.known_patient(film.number_key)
     study = filing.study_for(
         film=film, typed=typed, header=header, taken_on=taken_on, add_to=add_to
     )
-    if before and study.patient and study.patient.birth_date != before.birth_date:
-        reassess_for_age(patient=study.patient)
-    if study.is_prior and not film.is_prior and not add_to:  # New work mustn't hide in an archive.
-        study.is_prior = False
-        study.save(update_fields=["is_prior"])
+    if before and study.patient and study.patient.identity != before.identity:
+        was, now = vars(before.identity), vars(study.patient.identity)
+        study.filled_in += [name for name in was if was[name] != now[name]]
+        study.save(update_fields=["filled_in"])
+        reassess_for_age(study__patient=study.patient)
+    if not film.is_prior and not add_to:
+        _bring_back(study)
     film.study, film.is_prior = study, study.is_prior
     film.machine = filing.machine_for(clinic=film.clinic, header=header)
     film.save()
     queue.enqueue(film=film)
     return Receipt(study, is_repeat=False)
+
+
+def _bring_back(study: Study) -> None:
+    """Today's work mustn't hide in an archive."""
+    if study.is_prior:
+        study.is_prior = False
+        study.save(update_fields=["is_prior"])
+        study.films.update(is_prior=False)
 
 
 def _check_belongs(study: Study, header: Header) -> None:
@@ -121,20 +135,13 @@ def _check_belongs(study: Study, header: Header) -> None:
 
 
 def _exposure_date(clinic: Clinic, given: date | None, header: Header, typed: Identity) -> date:
-    """A wrong date that was typed is refused. One from a console's wrong clock is ignored."""
-    latest = clinic.today() + timedelta(days=1)  # The sender may be in another time zone.
-    if given and given > latest:
-        raise refusal("taken_on", _("The date of the film is in the future."))
-    in_file = header.taken_on if header.taken_on and header.taken_on <= latest else None
-    taken_on = given or in_file or clinic.today()
-    check_born_by(taken_on, typed.birth_date)
+    check_not_future("taken_on", given, clinic.today())
+    taken_on = given or header.taken_on or clinic.today()
+    check_born_by(taken_on, typed.birth_date or header.identity.birth_date)
     return taken_on
 
 
-def _fit_to_store(header: Header, taken_on: date) -> Header:
+def _fit_to_store(header: Header) -> Header:
     who = header.identity
-    if len(who.number) > 64:  # Cutting it short could make it another patient's.
-        who = replace(who, number="")
-    if who.birth_date and who.birth_date > taken_on:
-        who = replace(who, birth_date=None)
-    return replace(header, identity=replace(who, name=who.name[:200]))
+    number = who.number if len(who.number) <= 64 else ""  # Cut short, it could be another's.
+    return replace(header, identity=replace(who, number=number, name=who.name[:200]))

@@ -1,6 +1,7 @@
 """Puts right whose study is whose. Each change is audited, and marks any signed report."""
 
 from dataclasses import asdict, replace
+from datetime import date
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -11,8 +12,10 @@ from apps.accounts.models import Membership
 from apps.accounts.services import audit, require_clinician, take_turn
 from apps.inference.films import reassess_for_age
 from apps.studies import filing, identity, rules
-from apps.studies.models import Patient, Study
+from apps.studies.identity import Doubt
+from apps.studies.models import Film, Patient, Study
 from apps.studies.readers import Identity
+from apps.studies.services import summarise
 
 from .models import Report, ReportMark
 
@@ -32,7 +35,49 @@ def identify(*, study: Study, details: Identity, by: Membership) -> None:
 def move(*, study: Study, details: Identity, by: Membership) -> None:
     require_clinician(by)
     _lock(study)
+    former = study.patient
+    study.films.update(stated_age=None)  # It came with the wrong patient's details.
     _file_under(study, details, by, "study_moved")
+    if former:
+        _take_back_details(study, former)
+
+
+@transaction.atomic
+def take_out(*, film: Film, by: Membership) -> Study:
+    """Gives a film that is someone else's a study of its own, in doubt."""
+    require_clinician(by)
+    _lock(film)
+    former = film.study
+    if former.films.count() < 2:
+        raise ValidationError(_("It is the study's only film. Move the study instead."))
+    study = Study.objects.create(
+        clinic=film.clinic, doubt=Doubt.TAKEN_OUT, taken_on=former.taken_on, is_prior=film.is_prior
+    )
+    Film.objects.filter(pk=film.pk).update(study=study, stated_age=None)
+    summarise(study=former)
+    summarise(study=study)
+    reassess_for_age(study=study)
+    _mark(former.reports.all(), Kind.TAKEN_OUT, by)
+    audit(
+        by=by.user, action="film_taken_out", subject=former, patient=former.patient_id, film=film.pk
+    )
+    return study
+
+
+@transaction.atomic
+def redate(*, study: Study, taken_on: date, age: float | None, by: Membership) -> None:
+    """Corrects the date of a study's films, and the age that stands in for a birth date."""
+    _lock(study)
+    who = study.patient.identity if study.patient else study.sent_identity
+    rules.check_not_future("taken_on", taken_on, study.clinic.today())
+    rules.check_born_by(taken_on, who.birth_date)
+    change = {"was": study.taken_on, "now": taken_on, "age": age}
+    study.taken_on = taken_on
+    study.save(update_fields=["taken_on"])
+    study.films.update(stated_age=age)
+    _mark(study.reports.all(), Kind.CORRECTED, by)
+    reassess_for_age(study=study)
+    audit(by=by.user, action="study_redated", subject=study, patient=study.patient_id, **change)
 
 
 @transaction.atomic
@@ -62,7 +107,7 @@ def merge(*, duplicate: Patient, kept: Patient, by: Membership) -> None:
     duplicate.merged_into, kept.identity = kept, fuller
     duplicate.save()
     kept.save()
-    reassess_for_age(patient=kept)
+    reassess_for_age(study__patient=kept)
     audit(by=by.user, action="patients_merged", subject=duplicate, patient=kept.pk, studies=studies)
 
 
@@ -75,12 +120,12 @@ def correct(*, patient: Patient, details: Identity, by: Membership) -> None:
     was, now = patient.identity, replace(details, number=patient.number)
     if was == now:
         return
-    rules.check_not_future(now.birth_date, patient.clinic.today())
+    rules.check_not_future("birth_date", now.birth_date, patient.clinic.today())
     _check_born_before_films(now, patient)
     patient.identity = now
     patient.save()
     _mark(Report.objects.filter(study__patient=patient), Kind.CORRECTED, by)
-    reassess_for_age(patient=patient)
+    reassess_for_age(study__patient=patient)
     change = {"was": asdict(was), "now": asdict(now)}
     audit(by=by.user, action="patient_corrected", subject=patient, patient=patient.pk, **change)
 
@@ -93,8 +138,22 @@ def _file_under(study: Study, details: Identity, by: Membership, action: str) ->
     study.patient, study.doubt = filing.patient_for(clinic=study.clinic, details=details), ""
     study.save(update_fields=["patient", "doubt"])
     _mark(study.reports.all(), Kind.MOVED, by)
-    reassess_for_age(patient=study.patient)
+    reassess_for_age(study__patient=study.patient)
     audit(by=by.user, action=action, subject=study, patient=study.patient_id, was=was)
+
+
+def _take_back_details(study: Study, former: Patient) -> None:
+    """Empties what only this study said of its former patient, unless it has been changed since."""
+    details, sent = asdict(former.identity), asdict(study.sent_identity)
+    others = [asdict(other.sent_identity) for other in former.studies.all()]
+    for name in study.filled_in:
+        if details[name] == sent[name] and all(other[name] != sent[name] for other in others):
+            del details[name]
+    former.identity = Identity(**details)
+    former.save()
+    study.filled_in = []
+    study.save(update_fields=["filled_in"])
+    reassess_for_age(study__patient=former)
 
 
 def _set_withdrawn(study: Study, reason: str, by: Membership, kind: Kind) -> None:
@@ -114,7 +173,7 @@ def _check_born_before_films(details: Identity, *patients: Patient) -> None:
     rules.check_born_by(studies.aggregate(first=Min("taken_on"))["first"], details.birth_date)
 
 
-def _lock(*rows: Study | Patient) -> None:
+def _lock(*rows: Film | Study | Patient) -> None:
     take_turn(rows[0].clinic)
     for row in rows:
         row.refresh_from_db()

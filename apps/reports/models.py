@@ -66,7 +66,8 @@ class ReportMark(WriteOnce):
     class Kind(models.TextChoices):
         MOVED = "moved", _("The study was filed under another patient after this was signed.")
         MERGED = "merged", _("The patient's record was merged into another after this was signed.")
-        CORRECTED = "corrected", _("The patient's details were corrected after this was signed.")
+        CORRECTED = "corrected", _("A date or the patient's details were corrected after signing.")
+        TAKEN_OUT = "taken_out", _("A film was taken out of the study after this was signed.")
         WITHDRAWN = "withdrawn", _("The study was withdrawn as entered in error.")
         REINSTATED = "reinstated", _("The study's withdrawal was undone.")
 

@@ -28,7 +28,7 @@ def study_for(
     It joins `add_to` only if nothing suggests that it is someone else's.
     """
     sent = identity.combined(typed, header.identity)
-    doubt = _doubt(typed, header, sent, film.sha256)
+    doubt = _doubt(film, typed, header, sent, taken_on)
     if add_to and not add_to.patient and doubt not in SUSPECT and _same_number(add_to, sent):
         return add_to  # The film shares its study's doubt.
     patient = None if doubt else patient_for(clinic=film.clinic, details=sent)
@@ -98,7 +98,7 @@ def rival_identity(study: Study) -> Identity | None:
         case Doubt.CONTRADICTS_FILE:
             with film.original.open() as file:
                 return read_header(file.read()).identity
-        case Doubt.OTHER_BIRTH_DATE | Doubt.OTHER_NAME:
+        case Doubt.OTHER_BIRTH_DATE | Doubt.OTHER_NAME | Doubt.OTHER_AGE_OR_SEX:
             known = known_patient(study.sent_number)
             return known.identity if known else None
         case Doubt.KNOWN_FILM:
@@ -116,19 +116,35 @@ def _same_number(study: Study, sent: Identity) -> bool:
     return number_key(study.sent_number) == number_key(sent.number)
 
 
-def _doubt(typed: Identity, header: Header, sent: Identity, sha256: str) -> Doubt | None:
+def _doubt(
+    film: Film, typed: Identity, header: Header, sent: Identity, taken_on: date
+) -> Doubt | None:
     key = number_key(sent.number)
-    if identity.contradict(typed, header.identity):
+    estimate = None if film.stated_age == header.age else film.stated_age
+    ages = typed.age_on(taken_on, estimate), header.identity.age_on(taken_on, header.age)
+    if identity.contradict(typed, header.identity) or identity.ages_differ(*ages):
         return Doubt.CONTRADICTS_FILE
     if not key:
         return Doubt.NO_NUMBER
-    if (known := known_patient(sent.number)) and (clash := identity.clash(known.identity, sent)):
-        return clash
-    if _under_another_number(key).filter(sha256=sha256).exists():
+    if known := known_patient(sent.number):
+        if clash := identity.clash(known.identity, sent):
+            return clash
+        if _other_age_or_sex(known.identity, sent, film.stated_age, taken_on):
+            return Doubt.OTHER_AGE_OR_SEX
+    if _under_another_number(key).filter(sha256=film.sha256).exists():
         return Doubt.KNOWN_FILM
     if header.study_uid and _under_another_number(key, header.study_uid).exists():
         return Doubt.KNOWN_STUDY
     return None
+
+
+def _other_age_or_sex(known: Identity, sent: Identity, age: float | None, taken_on: date) -> bool:
+    """Catches a baby sent under the mother's number, or a wrong digit with no name beside it."""
+    if known.birth_date and known.birth_date > taken_on:
+        return True
+    return identity.ages_differ(known.age_on(taken_on), sent.age_on(taken_on, age)) or (
+        identity.sexes_differ(known, sent) and not identity.confirms(known, sent)
+    )
 
 
 def _under_another_number(key: str, study_uid: str = "") -> QuerySet[Film]:

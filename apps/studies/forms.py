@@ -37,3 +37,18 @@ class PatientForm(forms.Form):
     def showing(identity: Identity) -> dict[str, object]:
         """As a form's initial data."""
         return dict(zip(PatientForm.base_fields, vars(identity).values(), strict=True))
+
+
+class ExposureForm(forms.Form):
+    age = forms.FloatField(
+        label=_("Estimated age"),
+        min_value=0,
+        max_value=130,
+        required=False,
+        help_text=_("In years, if the birth date is unknown."),
+    )
+    taken_on = IsoDateField(
+        label=_("Date of the film"),
+        required=False,
+        help_text=_("If empty: the date in the file, or today."),
+    )

@@ -11,8 +11,9 @@ from .readers import Identity
 
 # What people and consoles type when they don't know. Compared without spaces or punctuation.
 PLACEHOLDER = re.compile(
-    r"0*|9{4,}|x+|na|nil|none|null|test|temp|tmp|noid|noname|patient|emergency|total|"
-    r"unk|(unknown)+|anon|(anonym(ous|i[sz]ed))+"
+    r"0*|9{4,}|x+|na|nil|none|null|new|tb[acd]|pending|default|total|patient|emergency|"
+    r"no(id|mrn|number|name)|not(known|given|available)|"
+    r"(unk|(unknown)+|anon|(anonym(ous|i[sz]ed))+|te?mp|test)(patient)?\d*"
 )
 # Letters with a stroke and the like, which Unicode doesn't take apart
 PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
@@ -23,8 +24,10 @@ class Doubt(models.TextChoices):
     CONTRADICTS_FILE = "contradicts_file", _("The details typed contradict those in the file.")
     OTHER_BIRTH_DATE = "other_birth_date", _("Its number is a patient's with another birth date.")
     OTHER_NAME = "other_name", _("Its number is a patient's with another name.")
+    OTHER_AGE_OR_SEX = "other_age_or_sex", _("Its number is a patient's of another age or sex.")
     KNOWN_FILM = "known_film", _("The same file has arrived before under another number.")
     KNOWN_STUDY = "known_study", _("The same DICOM study has arrived under another number.")
+    TAKEN_OUT = "taken_out", _("A clinician took it out of someone else's study.")
 
 
 def number_key(number: str) -> str:
@@ -54,38 +57,64 @@ def combined(first: Identity, second: Identity) -> Identity:
 
 def contradict(typed: Identity, in_file: Identity) -> bool:
     numbers = {number_key(typed.number), number_key(in_file.number)} - {""}
-    return len(numbers) > 1 or {typed.sex, in_file.sex} == {"M", "F"} or bool(clash(typed, in_file))
+    return len(numbers) > 1 or sexes_differ(typed, in_file) or bool(clash(typed, in_file))
 
 
 def clash(first: Identity, second: Identity) -> Doubt | None:
     """Why two identities with one number may be two people."""
-    if first.birth_date and second.birth_date and first.birth_date != second.birth_date:
+    both_born = bool(first.birth_date and second.birth_date)
+    if both_born and first.birth_date != second.birth_date:
         return Doubt.OTHER_BIRTH_DATE
-    return None if names_agree(first.name, second.name) else Doubt.OTHER_NAME
+    return None if names_agree(first.name, second.name, slips=both_born) else Doubt.OTHER_NAME
 
 
-def names_agree(first: str, second: str) -> bool:
-    """Allows another order, a name left out, an initial, and a small slip of spelling."""
+def confirms(first: Identity, second: Identity) -> bool:
+    """Whether they share something besides a number: a birth date, or a whole word of a name."""
+    if first.birth_date and first.birth_date == second.birth_date:
+        return True
+    shared = set(folded(first.name).split()) & set(folded(second.name).split())
+    return any(not _is_initial(word) and not _is_placeholder(word) for word in shared)
+
+
+def sexes_differ(first: Identity, second: Identity) -> bool:
+    return {first.sex, second.sex} == {"M", "F"}
+
+
+def ages_differ(first: float | None, second: float | None) -> bool:
+    """By more than an estimate is ever out: two years, or a third of the older age."""
+    if first is None or second is None:
+        return False
+    return abs(first - second) > max(2, first / 3, second / 3)
+
+
+def names_agree(first: str, second: str, *, slips: bool = False) -> bool:
+    """Allows another order, a name left out, and an initial.
+
+    Jason is one slip of spelling from Mason, so allow `slips` only when the birth dates agree.
+    """
     if _is_placeholder(first) or _is_placeholder(second):
         return True
     shorter, longer = sorted((folded(first).split(), folded(second).split()), key=len)
     if "".join(shorter) == "".join(longer):
         return True
     for word in sorted(shorter, key=len, reverse=True):
-        alike = [other for other in longer if _words_agree(word, other)]
+        alike = [other for other in longer if _words_agree(word, other, slips)]
         if not alike:
             return False
         longer.remove(word if word in alike else alike[0])
     return True
 
 
-def _words_agree(first: str, second: str) -> bool:
-    if min(len(first), len(second)) == 1:
-        return (
-            first[0] == second[0] and first[0].islower()
-        )  # Scripts without case have no initials.
-    # The last letter tells Mario from Maria, and Daniel from Daniela.
-    return first[-1] == second[-1] and SequenceMatcher(None, first, second).ratio() >= 0.8
+def _words_agree(first: str, second: str, slips: bool) -> bool:
+    if _is_initial(first) or _is_initial(second):
+        return first[0] == second[0]
+    # The last letter tells the twins Mario and Maria apart.
+    near = first[-1] == second[-1] and SequenceMatcher(None, first, second).ratio() >= 0.8
+    return first == second or (slips and near)
+
+
+def _is_initial(word: str) -> bool:
+    return len(word) == 1 and word.islower()  # Scripts without case have no initials.
 
 
 def _is_placeholder(text: str) -> bool:

@@ -11,7 +11,6 @@ from apps.accounts.models import ClinicOwned, User, stored_name
 
 from .identity import Doubt, folded, number_key
 from .readers import Identity
-from .readers.header import years_between
 
 
 class Sex(models.TextChoices):
@@ -135,6 +134,8 @@ class Study(ClinicOwned, Outcome):
     received_at = models.DateTimeField(default=timezone.now)
     study_uid = models.CharField(max_length=64, blank=True)
     accession_number = models.CharField(max_length=64, blank=True)
+    # The gaps in a known patient's details that it filled, to be emptied if it proves not theirs.
+    filled_in = models.JSONField(default=list, blank=True)
     # The identity that it arrived with, which never changes.
     sent_number = models.CharField(max_length=64, blank=True)
     sent_name = models.CharField(max_length=200, blank=True)
@@ -203,7 +204,5 @@ class Film(ClinicOwned, Outcome):
     def age(self) -> float | None:
         """The patient's, at exposure."""
         study = self.study
-        born = study.patient.birth_date if study.patient else study.sent_birth_date
-        if born and born <= study.taken_on:
-            return years_between(born, study.taken_on)
-        return self.stated_age
+        who = study.patient.identity if study.patient else study.sent_identity
+        return who.age_on(study.taken_on, self.stated_age)

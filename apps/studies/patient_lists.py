@@ -18,8 +18,12 @@ from .rules import described
 
 MAX_BYTES, MAX_ROWS = 20 * 1024 * 1024, 100_000
 COLUMNS = {
-    "number": "number no record_number record_no record mrn medical_record_number patient_number "
-    "patient_no patient_id patientid id hospital_number file_number file_no numero",
+    "number": "number id record numero mrn patientid patient_id medical_record_number "
+    + " ".join(
+        f"{kind}_{word}"
+        for kind in ("record", "patient", "hospital", "file", "card", "opd", "reg", "registration")
+        for word in ("number", "no")
+    ),
     "name": "name full_name patient_name patientname patient nombre_completo",
     "given_name": "first_name firstname given_name given_names forename prenom nombre nombres",
     "middle_name": "middle_name middle_names other_names",
@@ -70,10 +74,27 @@ def plan_import(data: bytes, order: dates.Order | None, today: date) -> Plan:
     rows = list(islice(read_table(data, {"number"}, SYNONYMS), MAX_ROWS + 1))
     if not 0 < len(rows) <= MAX_ROWS:
         raise TableError(f"it must have from 1 to {MAX_ROWS:,} rows")
+    unused = [name for name in rows[0].cells if name and name not in COLUMNS]
+    _check_columns(rows, unused)
     order = order or dates.order_of((row["birth_date"] for row in rows), today)
     known = _Known()
     lines = _without_repeats([_line(row, order, today, known) for row in rows])
-    return Plan(lines, order, [name for name in rows[0].cells if name and name not in COLUMNS])
+    return Plan(lines, order, unused)
+
+
+def _check_columns(rows: list[Row], unused: list[str]) -> None:
+    counts_rows = all(row["number"] == str(place) for place, row in enumerate(rows, 1))
+    rivals = [name for name in unused if re.search(r"(^|_)(no|num|number|id|mrn|code)$", name)]
+    if counts_rows and rivals:
+        raise TableError(
+            f"the record numbers only count the rows; if they are in {rivals[0]}, name that "
+            "column Record number and remove the other"
+        )
+    if dates.half_converted([row["birth_date"] for row in rows]):
+        raise TableError(
+            "some birth dates are dates and some are text, so a spreadsheet may have swapped "
+            "days and months; import the list that it was made from"
+        )
 
 
 class _Known:
@@ -86,7 +107,7 @@ class _Known:
 
 
 def _line(row: Row, order: dates.Order | None, today: date, known: _Known) -> Line:
-    details = Identity(row["number"].removeprefix("'"), _name(row))
+    details = Identity(re.sub(r"""^'|^="(.*)"$""", r"\1", row["number"]), _name(row))
     try:
         details = replace(details, birth_date=_born(row["birth_date"], order, today), sex=_sex(row))
         patient = _patient(details, known)
@@ -99,11 +120,15 @@ def _line(row: Row, order: dates.Order | None, today: date, known: _Known) -> Li
 
 
 def _name(row: Row) -> str:
-    given = " ".join(f"{row['given_name'] or row['name']} {row['middle_name']}".split())
-    if row["name"] and row["given_name"]:  # Beside a first name, "Name" may be either.
-        both = identity.names_agree(row["name"], row["given_name"])
-        return " ".join(row["name"].split()) if both else f"{row['name']}, {given}"
-    return ", ".join(filter(None, [" ".join(row["family_name"].split()), given]))
+    """Beside a column for one part, "Name" may be the whole name or the other part."""
+    name, family, given, middle = (
+        " ".join(row[column].split())
+        for column in ("name", "family_name", "given_name", "middle_name")
+    )
+    if name and identity.names_agree(name, f"{family} {given}") and not (family and given):
+        return name
+    family, given = family or (name if given else ""), given or name
+    return ", ".join(filter(None, [family, f"{given} {middle}".strip()]))
 
 
 def _born(text: str, order: dates.Order | None, today: date) -> date | None:

@@ -1,6 +1,6 @@
 """Checks on what people type about a patient, shared by every way of typing it."""
 
-from datetime import date
+from datetime import date, timedelta
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -20,9 +20,9 @@ def check_born_by(taken_on: date | None, born: date | None) -> None:
         raise refusal("birth_date", _("The birth date is after the date of the film."))
 
 
-def check_not_future(born: date | None, today: date) -> None:
-    if born and born > today:
-        raise refusal("birth_date", _("The birth date is in the future."))
+def check_not_future(field: str, day: date | None, today: date) -> None:
+    if day and day > today + timedelta(days=1):  # The sender may be in another time zone.
+        raise refusal(field, _("This date is in the future."))
 
 
 def check_has_number(details: Identity) -> None:
@@ -39,10 +39,10 @@ def patient_meant(details: Identity) -> Patient | None:
     known = known_patient(details.number)
     if known is None:
         return None
-    confirmed = (known.name and details.name) or (known.birth_date and details.birth_date)
-    if identity.clash(known.identity, details) or (
-        (known.name or known.birth_date) and not confirmed
-    ):
+    unconfirmed = (known.name or known.birth_date) and not identity.confirms(
+        known.identity, details
+    )
+    if unconfirmed or identity.clash(known.identity, details):
         message = _("This number belongs to %(who)s. If that is whom you mean, give those details.")
         raise refusal("patient_number", message % {"who": described(known)}, "other_patient")
     return known

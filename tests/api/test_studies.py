@@ -93,10 +93,11 @@ def test_in_doubt_the_patient_is_null(api):
         (b"", {}, "empty_file", "empty"),
         (encoded(chest().resize((50, 50))), {}, "too_small", "at least 200 px"),
         (encoded(), {"birth_date": "01/02/1980"}, "invalid", "birth_date: Give the date as YYYY"),
+        (encoded(), {"prior": "no"}, "invalid_choice", "prior"),
         (encoded(), {"sex": "X"}, "invalid_choice", "sex"),
         (encoded(), {"patient_name": "a\0b"}, "null_characters_not_allowed", "patient_name"),
     ],
-    ids=["text", "empty", "tiny", "date", "sex", "null"],
+    ids=["text", "empty", "tiny", "date", "prior", "sex", "null"],
 )
 def test_a_refusal_is_clear_and_stores_nothing(api, stored_files, data, fields, reason, words):
     response = upload(api, data, patient_number="7", **fields)

@@ -1,5 +1,5 @@
 import hashlib
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -9,7 +9,7 @@ from apps.studies import filing
 from apps.studies.models import Film, Patient, Study
 from apps.studies.readers import Identity
 from apps.studies.services import current_studies
-from tests.conftest import work
+from tests.conftest import member, work
 from tests.films import another, chest, dicom, encoded
 
 pytestmark = pytest.mark.usefixtures("in_clinic")
@@ -57,6 +57,15 @@ def test_films_of_one_dicom_study_are_grouped(send):
         (dicom(PatientID="UNKNOWN"), {}, "no_number"),
         (another(2), ANA | {"birth_date": date(1980, 1, 5)}, "other_birth_date"),
         (another(2), ANA | {"name": "Rosa López"}, "other_name"),
+        (another(2), {"number": "007", "age": 0.3}, "other_age_or_sex"),
+        (dicom(PatientID="007", PatientAge="003M"), {}, "other_age_or_sex"),
+        (another(2), {"number": "007", "taken_on": date(1970, 1, 1)}, "other_age_or_sex"),
+        (
+            dicom(PatientID="007", StudyDate="20000101", PatientBirthDate="20240101"),
+            {},
+            "other_birth_date",
+        ),
+        (dicom(PatientAge="003M"), ANA, "contradicts_file"),
         (dicom(PatientID="008"), ANA, "contradicts_file"),
         (dicom(PatientName="Okafor^Ben"), ANA, "contradicts_file"),
         (dicom(PatientSex="M"), ANA | {"sex": "F"}, "contradicts_file"),
@@ -73,6 +82,37 @@ def test_in_doubt_a_study_is_kept_with_no_patient(send, data, typed, doubt):
     rival = filing.rival_identity(study)
     assert (rival is None) if doubt == "no_number" else (rival != study.sent_identity and rival)
     assert Patient.objects.get().identity == Identity(**ANA)
+
+
+def test_another_sex_is_doubted_unless_something_confirms_the_patient(send):
+    send(another(1), sex="F", **ANA)
+    assert send(another(2), number="007", sex="M").doubt == "other_age_or_sex"
+    assert send(another(3), sex="M", **ANA).patient.sex == "F"
+
+
+def test_a_consoles_dead_clock_doesnt_make_an_infant_an_adult(send, clinic):
+    born = clinic.today() - timedelta(days=60)
+    work(
+        study := send(dicom(PatientID="B", StudyDate="20000101", PatientBirthDate=f"{born:%Y%m%d}"))
+    )
+    assert (study.taken_on, study.patient.birth_date, study.reason) == (
+        clinic.today(),
+        born,
+        "infant",
+    )
+
+
+def test_a_film_isnt_added_to_a_study_that_was_moved_meanwhile(send):
+    study, other = send(another(1), **ANA), send(another(2), number="8").patient
+    Study.objects.filter(pk=study.pk).update(patient=other)
+    with pytest.raises(ValidationError, match="just been moved"):
+        send(another(3), add_to=study)
+
+
+def test_a_prior_that_a_person_sends_again_becomes_todays_work(send, clinic):
+    assert send(prior=True).is_prior
+    assert send().is_prior
+    assert not send(sent_by=member(clinic)).is_prior
 
 
 def test_a_placeholder_in_the_header_gives_way_to_the_form(send):

@@ -1,6 +1,7 @@
 from datetime import date, timedelta
 from pathlib import Path
 
+import numpy as np
 import pytest
 from django.utils import timezone
 from django_q.models import OrmQ
@@ -9,6 +10,7 @@ from PIL import Image
 from apps.inference import films, queue, tasks
 from apps.inference.models import Analysis
 from apps.inference.results import results
+from apps.inference.training.datasets import read_examples
 from apps.studies.models import Film
 from tests.conftest import work
 from tests.films import chest, dicom, encoded, with_opacity
@@ -79,6 +81,17 @@ def test_what_cant_be_scored_is_kept_with_a_reason_and_no_tier(send, details, re
     assert bool(result.file("image")) == viewable
     assert result.file("original")
     assert not result.file("overlay")
+
+
+@pytest.mark.parametrize(("view", "status"), [("", "assessed"), ("PA", "not_assessed")])
+def test_a_film_taken_for_a_lateral_still_counts_if_its_header_says_frontal(
+    shared, send, view, status
+):
+    laterals = [e for e in read_examples(shared / "films") if e.kind == "lateral_chest"]
+    normal = next((shared / "samples").glob("normal-*.jpg"))
+    study = send(normal.read_bytes(), number="7")
+    work(send(dicom(np.asarray(laterals[0].load()), ViewPosition=view), add_to=study), study)
+    assert study.status == status
 
 
 def test_the_tiers_meaning_counts_the_models_test_films(send, assessor):

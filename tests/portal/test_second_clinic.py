@@ -20,7 +20,13 @@ POSTED = {
     "api-study-add",
     "api-film-reject",
 }
-FOR_CLINICIANS = {"study-move", "study-withdraw", "study-reinstate", "patient-merge"}
+FOR_CLINICIANS = {
+    "study-move",
+    "study-withdraw",
+    "study-reinstate",
+    "patient-merge",
+    "film-take-out",
+}
 
 
 @pytest.fixture

@@ -54,7 +54,9 @@ def test_any_member_says_whose_a_study_is_but_only_once(send, study, clinic):
     assert send(another(2), number="007") == unknown
 
 
-@pytest.mark.parametrize("details", [Identity("007"), Identity("007", "Ben Okafor")])
+@pytest.mark.parametrize(
+    "details", [Identity("007"), *(Identity("007", name) for name in ("Ben Okafor", "x", "A"))]
+)
 def test_a_known_number_needs_its_patients_details(send, study, by, details):
     with pytest.raises(ValidationError, match="belongs to Ana López, born 1980-05-01"):
         corrections.identify(study=send(another(2)), details=details, by=by)
@@ -67,6 +69,39 @@ def test_a_moved_study_is_scored_for_its_new_patient(study, by):
     assert trail(study) == (["study_moved"], ["moved"])
     assert AuditEntry.objects.values_list("user", "details__was").get() == (by.user_id, str(ana.pk))
     assert heads(study) == ["child", "adult"]
+
+
+def test_a_moved_study_takes_the_details_that_it_brought_with_it(send, by):
+    child = send(another(1), number="105", age=3, taken_on=DAY)
+    stranger = send(another(2), number="105", name="Old Man", birth_date=date(1950, 1, 1), age=74)
+    corrections.move(study=stranger, details=Identity("106"), by=by)
+    assert Patient.objects.get(number="105").identity == Identity("105")
+    assert heads(child) == ["child"]
+    assert stranger.films.get().age is None
+
+
+def test_someone_elses_film_is_taken_out_into_doubt(send, study, by):
+    with pytest.raises(ValidationError, match="only film"):
+        corrections.take_out(film=study.films.get(), by=by)
+    send(another(2), add_to=study)
+    own = corrections.take_out(film=study.films.get(status="assessed"), by=by)
+    study.refresh_from_db()
+    assert (own.patient, own.doubt, own.status, study.status) == (
+        None,
+        "taken_out",
+        "assessed",
+        "queued",
+    )
+    assert trail(study) == (["film_taken_out"], ["taken_out"])
+
+
+def test_a_corrected_date_or_estimate_can_change_the_head(send, study, by):
+    corrections.redate(study=study, taken_on=date(1983, 1, 1), age=None, by=by)
+    assert heads(study) == ["child", "adult"]
+    assert trail(study) == (["study_redated"], ["corrected"])
+    work(unknown := send(another(2)))
+    corrections.redate(study=unknown, taken_on=DAY, age=2, by=by)
+    assert heads(unknown) == ["child", "adult"]
 
 
 def test_a_merged_number_leads_to_the_record_that_was_kept(send, study, by):

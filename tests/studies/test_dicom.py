@@ -4,7 +4,7 @@ from datetime import date
 import numpy as np
 import pytest
 from PIL import Image
-from pydicom import uid
+from pydicom import Dataset, uid
 
 from apps.studies.readers import Identity, UnusableFile, read_header, read_pixels
 from apps.studies.readers.dicom import parsing
@@ -30,6 +30,13 @@ FORMS = {
     "useless window": lambda: dicom(TWELVE_BITS, WindowCenter=10, WindowWidth=4),
     "window of no width": lambda: dicom(TWELVE_BITS, WindowCenter=0, WindowWidth=0),
     "second window": lambda: dicom(TWELVE_BITS, WindowCenter=[10, 2048], WindowWidth=[4, 4096]),
+    "empty rescale": lambda: dicom(TWELVE_BITS, RescaleSlope=None, RescaleIntercept=None, **WINDOW),
+    "slope of zero": lambda: dicom(TWELVE_BITS, RescaleSlope=0, RescaleIntercept=0, **WINDOW),
+    "decimal comma": lambda: dicom(RescaleSlope="1.000", RescaleIntercept=0).replace(
+        b"1.000", b"1,000"
+    ),
+    "empty modality LUT": lambda: dicom(ModalityLUTSequence=[Dataset()]),
+    "one frame, oddly written": lambda: dicom(NumberOfFrames="0001").replace(b"0001", b"1.0 "),
     "INVERSE": lambda: dicom(255 - GREY, PresentationLUTShape="INVERSE"),
     "malformed tags": lambda: dicom(
         TWELVE_BITS, WindowCenter=2048, PixelSpacing=[0, 0], PatientOrientation="?", StudyDate="x"
@@ -68,7 +75,11 @@ def test_a_real_compressed_film_is_read():
 def test_a_real_header_gives_the_patient_and_the_exposure():
     header = read_header(REAL_DICOM.read_bytes())
     assert header.identity == Identity("9RG1", "CompressedSamples, RG1", date(1940, 3, 5), "F")
-    assert (header.taken_on, header.view, header.age_at_exposure) == (date(2004, 8, 26), "PA", 64)
+    assert (header.taken_on, header.view, header.age_at_exposure(date(2030, 1, 1))) == (
+        date(2004, 8, 26),
+        "PA",
+        64,
+    )
 
 
 @pytest.mark.parametrize(

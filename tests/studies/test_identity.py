@@ -2,7 +2,8 @@ from datetime import date
 
 import pytest
 
-from apps.studies.identity import names_agree, number_key
+from apps.studies.identity import clash, names_agree, number_key
+from apps.studies.readers import Identity
 from apps.studies.readers.header import years_between
 from apps.studies.services import search_patients
 
@@ -13,7 +14,6 @@ from apps.studies.services import search_patients
         ("José García", "GARCIA, JOSE"),
         ("Ana María López", "Lopez, Ana"),
         ("J. Smith", "Smith, John"),
-        ("Jon Smith", "John Smyth"),
         ("Sean O'Brien", "OBRIEN, SEAN"),
         ("王小東", "王, 小東"),
         ("Ana López", ""),
@@ -38,15 +38,37 @@ def test_one_person_written_two_ways(first, second):
     ],
 )
 def test_two_people(first, second):
-    assert not names_agree(first, second)
-    assert not names_agree(second, first)
+    assert not names_agree(first, second, slips=True)
+    assert not names_agree(second, first, slips=True)
+
+
+def test_a_slip_of_spelling_passes_only_with_the_same_birth_date():
+    born = date(1980, 5, 1)
+    assert clash(Identity("", "Jon Smith", born), Identity("", "John Smyth", born)) is None
+    assert clash(Identity("", "Jason Lee", born), Identity("", "Mason Lee")) == "other_name"
 
 
 def test_a_number_keeps_its_zeros_and_ignores_case_and_surrounding_spaces():
     assert number_key(" 007a ") == number_key("007A") != number_key("7A")
 
 
-@pytest.mark.parametrize("number", ["", " ", "0", "0000", "UNKNOWN", "n/a", "-", "???", "000-000"])
+@pytest.mark.parametrize(
+    "number",
+    [
+        "",
+        " ",
+        "0",
+        "0000",
+        "UNKNOWN",
+        "n/a",
+        "-",
+        "???",
+        "000-000",
+        "NO MRN",
+        "Anonymous001",
+        "TBD",
+    ],
+)
 def test_placeholders_are_no_number(number):
     assert number_key(number) == ""
 
@@ -63,7 +85,7 @@ def test_an_age_changes_on_the_birthday():
     [
         *((text, 1) for text in ["garcia jos", "GARCÍA", "soren", "a-00", "1980-05-01"]),
         *((text, 1) for text in ["1/5/1980", "05/01/1980", "1 May 1980"]),
-        *((text, 0) for text in ["maria", "%", "1980-01-05"]),
+        *((text, 0) for text in ["maria", "%", f"1:{'9' * 40} jan", "1980-01-05"]),
     ],
 )
 def test_search_ignores_case_accents_and_order(in_clinic, send, text, found):

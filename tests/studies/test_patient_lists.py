@@ -52,6 +52,7 @@ SAVED = {
     "Windows": CLEAN.encode("cp1252"),
     "Unicode text": CLEAN.encode("utf-16"),
     "macOS accents and padding": unicodedata.normalize("NFD", CLEAN).replace(",M", ",M\0"),
+    "guarded zeros": CLEAN.replace("0017", '="0017"').replace("birth_date", "DOB (yyyy-mm-dd)"),
     "day first": with_dates("25/03/1980", "01/02/2001"),
     "month first": with_dates("3/25/80", "2/1/01 0:00"),
     "months in words": with_dates("25-Mar-80", '"February 1, 2001"'),
@@ -117,6 +118,9 @@ def test_a_doubtful_row_is_left_out_with_its_cause(send, row, problem):
     ("data", "message"),
     [
         ("name\nAna", "names the columns number"),
+        ("ID,Folder no\n1,A7\n2,B9", "only count the rows"),
+        ('id,notes\n7,"see file\n8,\n9,', "line 2: a quotation mark"),
+        (workbook([["id", "dob"], [7, date(1980, 3, 4)], [8, "25/03/1980"]]), "swapped"),
         ("id,mrn\n1,2", "more than one"),
         (b"\xd0\xcf\x11\xe0", "old"),
     ],
@@ -124,6 +128,27 @@ def test_a_doubtful_row_is_left_out_with_its_cause(send, row, problem):
 def test_a_file_that_is_no_list_is_refused(data, message):
     with pytest.raises(TableError, match=message):
         plan(data)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "shown"),
+    [("General", "451"), ("00000;@", "00451"), ("000\\-000", "000-451"), ('"A-"00', "A-451")],
+)
+def test_a_number_is_read_as_the_spreadsheet_shows_it(pattern, shown):
+    assert plan(workbook([["id"], [451]], A2=pattern)).lines[0].details.number == shown
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "name"),
+    [
+        ("name,surname", "Ann Lee,Lee", "Ann Lee"),
+        ("name,surname", "Ann,Lee", "Lee, Ann"),
+        ("name,first name", "Lee,Ann", "Lee, Ann"),
+        ("first name,middle name,last name", "Ann,May,Lee", "Lee, Ann May"),
+    ],
+)
+def test_a_name_in_parts(columns, cells, name):
+    assert plan(f"id,{columns}\n7,{cells}").lines[0].details.name == name
 
 
 def test_an_import_adds_and_fills_but_never_overwrites(clinic, send):

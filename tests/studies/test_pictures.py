@@ -2,6 +2,7 @@ import struct
 import zlib
 from io import BytesIO
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image
@@ -34,8 +35,11 @@ def test_each_format_gives_the_same_picture_and_score(assessor, mode, kind, opti
     assert score_gap(assessor, read_pixels(data), chest()) < 0.03
 
 
-def test_twelve_bits_in_a_16_bit_png_are_neither_clipped_nor_dark(assessor):
-    film = read_pixels(encoded(Image.fromarray(np.asarray(chest(), np.uint16) * 16)))
+@pytest.mark.parametrize("channels", ["g", "ga", "ggg", "ggga"])
+def test_twelve_bits_in_a_16_bit_png_are_neither_clipped_nor_dark(assessor, channels):
+    grey = np.asarray(chest(), np.uint16) * 16
+    planes = [grey if channel == "g" else np.full_like(grey, 65535) for channel in channels]
+    film = read_pixels(imagecodecs.png_encode(np.dstack(planes).squeeze()))
     assert score_gap(assessor, film, chest()) < 0.03
     pixels = np.asarray(film)
     assert np.corrcoef(pixels.ravel(), np.ravel(chest()))[0, 1] > 0.999
@@ -79,6 +83,11 @@ def test_a_file_that_is_no_film_is_refused_from_its_header(make, fault):
     with pytest.raises(UnusableFile) as refusal:
         read_header(make())
     assert refusal.value.fault == fault
+
+
+def test_a_thumbnail_after_a_tiff_is_ignored():
+    data = encoded(kind="TIFF", save_all=True, append_images=[chest().resize((60, 64))])
+    assert difference(read_pixels(data), chest()) == 0
 
 
 def test_a_heic_photo_is_refused_with_how_to_convert_it():

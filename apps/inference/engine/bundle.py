@@ -1,4 +1,4 @@
-"""A model as a folder of safetensors and JSON. docs/training.md describes the format."""
+"""A model as a folder of safetensors and JSON. docs/models.md describes the format."""
 
 import hashlib
 import json

@@ -58,6 +58,16 @@ def truth_of(examples: Sequence[Example]) -> metrics.Truth:
     return np.array([bool(example.pneumonia) for example in examples], bool)
 
 
+def of_each_class(examples: Sequence[Example], most: int) -> list[Example]:
+    """At most that many of each, in their order."""
+    kept = {
+        example.path
+        for wanted in (True, False)
+        for example in evenly([e for e in examples if e.pneumonia is wanted], most)
+    }
+    return [example for example in examples if example.path in kept]
+
+
 def linear_svm(c: float, seed: int) -> LinearSVC:
     return LinearSVC(C=c, class_weight="balanced", random_state=seed, max_iter=5000)
 
@@ -89,13 +99,7 @@ class CalibrationFilms:
     """Films that neither the backbone nor the SVM has seen, with their feature maps."""
 
     def __init__(self, examples: Sequence[Example], extractor: Extractor, title: str) -> None:
-        self.examples = [
-            example
-            for wanted in (True, False)
-            for example in evenly(
-                [e for e in examples if e.pneumonia is wanted], MOST_CALIBRATION_FILMS
-            )
-        ]
+        self.examples = of_each_class(examples, MOST_CALIBRATION_FILMS)
         self.truth = truth_of(self.examples)
         self.maps: list[tuple[NDArray, Region]] = []
         features = []

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -9,7 +10,7 @@ from django.views.decorators.http import require_POST
 from apps.accounts.services import require_clinician
 from apps.inference import films
 from apps.reports import corrections
-from apps.studies.forms import PatientForm
+from apps.studies.forms import ExposureForm, PatientForm
 from apps.studies.models import Film, Patient, Study
 
 from ..forms import MergeForm, ReasonForm
@@ -25,7 +26,7 @@ def reject_film(request: ClinicRequest, pk: UUID) -> HttpResponse:
         films.reject(film=film, reason=form.cleaned_data["reason"], by=request.user)
         return redirect("study", request.clinic.slug, film.study_id)
 
-    return form_page(request, "reject_film", form, reject, study=film.study, film=film)
+    return form_page(request, "reject_film", form, reject, study=film.study)
 
 
 @clinic_page
@@ -34,6 +35,32 @@ def restore_film(request: ClinicRequest, pk: UUID) -> HttpResponse:
     film = get_object_or_404(Film, pk=pk)
     films.restore(film=film, by=request.user)
     return redirect("study", request.clinic.slug, film.study_id)
+
+
+@clinic_page
+def take_out_film(request: ClinicRequest, pk: UUID) -> HttpResponse:
+    film, form = get_object_or_404(Film, pk=pk), Form(request.POST or None)
+    require_clinician(request.membership)
+
+    def take_out() -> HttpResponse:
+        study = corrections.take_out(film=film, by=request.membership)
+        return redirect("study", request.clinic.slug, study.pk)
+
+    return form_page(request, "take_out_film", form, take_out, study=film.study)
+
+
+@clinic_page
+def redate_study(request: ClinicRequest, pk: UUID) -> HttpResponse:
+    study = get_object_or_404(Study, pk=pk)
+    initial = {"taken_on": study.taken_on, "age": study.films.all()[0].stated_age}
+    form = ExposureForm(request.POST or None, initial=initial)
+    form.fields["taken_on"].required, form.fields["taken_on"].help_text = True, ""
+
+    def redate() -> HttpResponse:
+        corrections.redate(study=study, by=request.membership, **form.cleaned_data)
+        return redirect("study", request.clinic.slug, pk)
+
+    return form_page(request, "redate_study", form, redate, study=study)
 
 
 @clinic_page

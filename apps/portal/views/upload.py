@@ -23,6 +23,7 @@ from apps.inference.services import Receipt
 from apps.studies.models import Patient, Study
 from apps.studies.readers import MAX_BYTES
 from apps.studies.readers.archives import MAX_ZIP_BYTES
+from apps.studies.readers.folders import CLUTTER
 
 from .access import ClinicRequest, clinic_page
 from .forms import form_page
@@ -58,7 +59,7 @@ def add_film(request: ClinicRequest, pk: UUID) -> HttpResponse:
 def import_films(request: ClinicRequest) -> HttpResponseBase:
     """The page's script posts one file at a time, and gets a JSON line for each film in it."""
     if request.method != "POST":
-        limits = {"max_bytes": MAX_BYTES, "max_zip_bytes": MAX_ZIP_BYTES}
+        limits = {"max_bytes": MAX_BYTES, "max_zip_bytes": MAX_ZIP_BYTES, "clutter": CLUTTER}
         return render(request, "portal/import_films.html", {"fates": Fate.choices, **limits})
     files = request.FILES.getlist("file")
     if len(files) != 1:
@@ -84,7 +85,7 @@ def _for_script(entry: Entry, slug: str) -> dict[str, object]:
     return {
         "name": entry.name,
         "fate": entry.fate,
-        "detail": f"{patient.name} {patient.number}" if patient else entry.message,
+        "detail": entry.message or (f"{patient.name} {patient.number}" if patient else ""),
         "url": reverse("study", args=[slug, entry.study.pk]) if entry.study else None,
         "remaining": entry.remaining,
     }

@@ -1,7 +1,7 @@
 """Reads birth dates as people write them, and never guesses between day-first and month-first."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date, datetime
 from enum import StrEnum
 
@@ -55,6 +55,20 @@ def order_of(texts: Iterable[str], today: date) -> Order | None:
     return next(iter(shown), None)
 
 
+def half_converted(texts: Collection[str]) -> bool:
+    """Whether a spreadsheet seems to have read these in the wrong order.
+
+    It then turns each date that it can into the wrong one, and leaves the rest as text.
+    """
+    converted = [match for text in texts if (match := YEAR_FIRST.fullmatch(text)) and match[3]]
+    left = [match for text in texts if (match := YEAR_LAST.fullmatch(text))]
+    return (
+        bool(converted and left)
+        and all(int(match[3]) <= 12 for match in converted)
+        and all(max(int(match[1]), int(match[2])) > 12 for match in left)
+    )
+
+
 def _parts(text: str, today: date) -> dict[Order, tuple[int, int, int]]:
     if match := YEAR_FIRST.fullmatch(text):
         year, month, day = (int(part) for part in match.groups() if part)
@@ -70,7 +84,7 @@ def _parts(text: str, today: date) -> dict[Order, tuple[int, int, int]]:
             parser.parse(text, default=datetime.fromisoformat(default), ignoretz=True).date()
             for default in ("2000-01-01", "2004-03-02")
         )
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return {}
     if one != other:
         return {}

@@ -26,6 +26,13 @@ def read_header(data: bytes) -> Header:
 def read_pixels(data: bytes) -> Image.Image:
     picture = _open(data)
     picture.load()
+    if _is_deep_colour_png(data):
+        import imagecodecs
+
+        channels = imagecodecs.png_decode(data)
+        grey = channels[..., 0] if channels.shape[2] < 3 else channels[..., :3].mean(axis=2)
+        info, picture = picture.info, Image.fromarray(grey.astype(np.uint16))
+        picture.info = info
     ImageOps.exif_transpose(picture, in_place=True)
     if picture.mode.startswith(("I", "F")):  # convert("L") would clip these to white.
         pixels = np.asarray(picture)
@@ -33,14 +40,14 @@ def read_pixels(data: bytes) -> Image.Image:
     if picture.has_transparency_data:
         backdrop = Image.new("RGBA", picture.size, "black")
         picture = Image.alpha_composite(backdrop, picture.convert("RGBA"))
-    grey = picture.convert("L")
-    grey.info.clear()  # Or EXIF data and colour profiles would follow the pixels into copies.
-    return grey
+    film = picture.convert("L")
+    film.info.clear()  # Or EXIF data and colour profiles would follow the pixels into copies.
+    return film
 
 
 def might_crash(data: bytes) -> bool:
     """JPEG and PNG go through the best-tested decoders there are, and are the common case."""
-    return _open(data).format in ("TIFF", "WEBP")
+    return _open(data).format in ("TIFF", "WEBP") or _is_deep_colour_png(data)
 
 
 def _open(data: bytes) -> Image.Image:
@@ -51,11 +58,29 @@ def _open(data: bytes) -> Image.Image:
     except Image.DecompressionBombError:
         raise too_many_pixels() from None
     check_not_large(picture.width, picture.height)
-    if picture.format != "MPO" and getattr(picture, "is_animated", False):
+    if picture.format != "MPO" and _has_several_images(picture):
         raise UnusableFile(
             FileFault.UNSUPPORTED, "The file holds several images. Send one film in each file."
         )
     return picture
+
+
+def _has_several_images(picture: Image.Image) -> bool:
+    """A scanner's TIFF can have a thumbnail as its second page."""
+    if not getattr(picture, "is_animated", False):
+        return False
+    width, pages = picture.width, getattr(picture, "n_frames", 0)
+    if picture.format != "TIFF" or pages > 2:
+        return True
+    picture.seek(1)
+    is_thumbnail = picture.width <= width / 4
+    picture.seek(0)
+    return not is_thumbnail
+
+
+def _is_deep_colour_png(data: bytes) -> bool:
+    """Pillow keeps only the high byte of these, which of 12-bit data is nearly nothing."""
+    return data.startswith(b"\x89PNG") and data[24] == 16 and data[25] != 0
 
 
 def _advice(data: bytes) -> str:

@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from io import BytesIO, StringIO
@@ -51,11 +52,12 @@ def read_table(data: bytes, required: set[str], synonyms: Mapping[str, str]) -> 
         raise TableError("it is an old or password-protected Excel file; save it as XLSX or CSV")
     found = []
     for lines in _sheets(data) if is_zip(data) else _csv_readings(data):
-        for line, cells in islice(lines, LINES_BEFORE_HEADER):
-            names = [synonyms.get(name, name) for name in map(_column_name, cells)]
-            if required <= set(names):
-                found.append((line, names, cells, lines))
-                break
+        with suppress(TableError):  # With the wrong delimiter, quotation marks seem misplaced.
+            for line, cells in islice(lines, LINES_BEFORE_HEADER):
+                names = [synonyms.get(name, name) for name in map(_column_name, cells)]
+                if required <= set(names):
+                    found.append((line, names, cells, lines))
+                    break
     if not found:
         raise TableError(f"no header line names the columns {' and '.join(sorted(required))}")
     if is_zip(data) and len(found) > 1:
@@ -73,17 +75,23 @@ def read_table(data: bytes, required: set[str], synonyms: Mapping[str, str]) -> 
 
 def _csv_readings(data: bytes) -> list[Lines]:
     """One for each delimiter. The header tells which is right."""
-    text = str(charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best() or "")
-    return [_csv_lines(text, delimiter) for delimiter in ",;\t|"]
+    text = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
+    if text is None:
+        raise TableError("it is not text that can be read; save it as CSV UTF-8 or XLSX")
+    return [_csv_lines(str(text), delimiter) for delimiter in ",;\t|"]
 
 
 def _csv_lines(text: str, delimiter: str) -> Lines:
-    reader = csv.reader(StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(
+        StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    line = 0
     try:
         for cells in reader:
-            yield reader.line_num, cells
-    except csv.Error as error:
-        raise TableError(f"line {reader.line_num}: {error}") from error
+            yield line + 1, cells
+            line = reader.line_num
+    except csv.Error as error:  # Were it let pass, it would swallow the rows after it.
+        raise TableError(f"line {line + 1}: a quotation mark is out of place ({error})") from error
 
 
 def _sheets(data: bytes) -> list[Lines]:
@@ -112,13 +120,25 @@ def _shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, date):
         return value.isoformat()[:10]
-    if type(value) in (int, float) and value == int(value) and value < 10**15:
-        return str(int(value)).zfill(len(cell.number_format) * (set(cell.number_format) == {"0"}))
-    if type(value) in (int, float) and value >= 10**15:  # A spreadsheet keeps only 15 digits.
+    if type(value) not in (int, float) or value != int(value):
+        return "" if value is None else str(value)
+    if value >= 10**15:  # A spreadsheet keeps only 15 digits.
         return f"{value:E}"
-    return "" if value is None else str(value)
+    return _formatted(int(value), cell.number_format.split(";")[0])
+
+
+def _formatted(number: int, pattern: str) -> str:
+    """Follows a format made of zeros and literal text, as record numbers have."""
+    parts = re.findall(r'0|"[^"]*"|\\.|[-/ ]', pattern)
+    if "".join(parts) != pattern or "0" not in parts:
+        return str(number)
+    digits = str(number).zfill(parts.count("0"))
+    spare = len(digits) - parts.count("0")
+    fill = iter([digits[: spare + 1], *digits[spare + 1 :]])
+    return "".join(next(fill) if part == "0" else part.strip('"\\') for part in parts)
 
 
 def _column_name(cell: str) -> str:
+    cell = re.sub(r"(?i)\(([dmy]{2,4}\W?)+\)|\(m\W+f\)", "", cell)  # A hint such as (dd/mm/yyyy)
     letters = (c for c in unicodedata.normalize("NFKD", cell) if not unicodedata.combining(c))
     return re.sub(r"[\W_]+", "_", "".join(letters).lower()).strip("_")

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError, CommandParser
+from django.utils import timezone
 from tqdm import tqdm
 
 from apps.inference.engine.assessor import Assessor
@@ -63,7 +64,10 @@ def _line(assessor: Assessor, file: str, age: float | None, preset: Preset) -> d
         "model": assessor.bundle.hash[:SHORT_HASH],
     }
     try:
-        assessment = assess_file(assessor, readers.read_file(Path(file)), age, preset)
+        data = readers.read_file(Path(file))
+        if age is None:
+            age = readers.read_header(data).age_at_exposure(timezone.localdate())
+        assessment = assess_file(assessor, data, age, preset)
     except readers.UnusableFile as refusal:
         return line | {"reason": refusal.fault, "detail": refusal.message}
     if (estimate := assessment.estimate) is None:

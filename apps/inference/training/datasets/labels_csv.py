@@ -1,4 +1,4 @@
-"""A folder with a labels.csv, and perhaps a boxes.csv. docs/training.md lists the columns."""
+"""A folder with a labels.csv, and perhaps a boxes.csv. docs/models.md lists the columns."""
 
 import os
 import unicodedata

@@ -32,6 +32,7 @@ EPOCHS = 4
 # Kept from training, so that the test split measures the gate on things it has never seen.
 UNSEEN_KINDS = ("ultrasound", "xray_dental")
 SVM_SHOTS = 5000  # Smaller data is made up to about this many with augmented copies.
+MOST_SVM_FILMS = 10_000  # Of each class. The solver holds each feature in 16 bytes.
 POINTING_WEIGHT = 0.2  # Five points of the heat map's aim are worth one of AUROC.
 # The SVM can read the 1,024 features, or only the three mixtures of them that answered these tasks
 # in fine-tuning. With a few hundred pneumonias, three inputs overfit less and keep the map's aim.
@@ -87,10 +88,11 @@ def _checkpoint(train: Sequence[Example], epochs: int, job: Job) -> Path:
 def _fit_head(
     data: fitting.HeadData, extractor: Extractor, summary: NDArray, title: str, seed: int
 ) -> tuple[Head, Setting]:
-    copies = int(np.clip(SVM_SHOTS // len(data.train), 1, 3))
+    films = fitting.of_each_class(data.train, MOST_SVM_FILMS)
+    copies = int(np.clip(SVM_SHOTS // len(films), 1, 3))
     shots = [
-        Shot(example, seed + index, augmented=index >= len(data.train))
-        for index, example in enumerate(data.train * copies)
+        Shot(example, seed + index, augmented=index >= len(films))
+        for index, example in enumerate(films * copies)
     ]
     features = extractor.features(shots, f"{title}, train")
     truth = fitting.truth_of([shot.example for shot in shots])

@@ -1,16 +1,16 @@
 // Sends dropped or chosen files two at a time, and lists what became of each.
 
 const page = document.querySelector("#import");
-const { maxBytes, maxZipBytes, tooLarge, cutOff } = page.dataset;
+const { maxBytes, maxZipBytes, tooLarge, cutOff, clutter } = page.dataset;
 const waiting = [];
 let senders = 0;
 let done = 0;
 let total = 0;
 
-const isClutter = (path) => /(^|\/)(\.[^/]*|__MACOSX|Thumbs\.db|desktop\.ini)(\/|$)/i.test(path);
+const isClutter = (part) => part.startsWith(".") || clutter.split("/").includes(part.toLowerCase());
 
 function add(file, name) {
-  if (isClutter(name)) return;
+  if (name.split("/").some(isClutter)) return;
   waiting.push({ file, name, priors: page.elements.priors.checked });
   total += 1;
   showProgress();

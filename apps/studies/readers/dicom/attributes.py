@@ -1,5 +1,6 @@
 """Reads a radiograph's descriptive attributes. A malformed one counts as missing."""
 
+import math
 import re
 from datetime import date, time
 
@@ -48,6 +49,15 @@ def text(dataset: Dataset, keyword: str) -> str:
         return ""
     values = value if isinstance(value, MultiValue) else [value]
     return "\\".join(str(v) for v in values if v is not None).replace("\0", "").strip()
+
+
+def numbers(dataset: Dataset, keyword: str) -> list[float]:
+    """Some consoles write their locale's decimal comma."""
+    try:
+        found = [float(part.replace(",", ".")) for part in text(dataset, keyword).split("\\")]
+    except ValueError:
+        return []
+    return found if all(map(math.isfinite, found)) else []
 
 
 def _name(value: str) -> str:

@@ -13,7 +13,7 @@ from pydicom.pixels.processing import apply_windowing
 from .. import levels
 from ..refusals import check_not_large
 from . import jpeg
-from .attributes import text
+from .attributes import numbers, text
 
 # Named, so that the picture doesn't depend on which other plugins happen to be installed.
 jpeg.register()
@@ -36,6 +36,7 @@ TO_STANDARD_ORIENTATION = {
     "FR": Image.Transpose.ROTATE_270,
     "HL": Image.Transpose.ROTATE_90,
 }
+MALFORMED = (ValueError, TypeError, IndexError, AttributeError)
 
 
 def render(dataset: Dataset) -> Image.Image:
@@ -61,10 +62,7 @@ def _grey(dataset: Dataset, pixels: NDArray) -> Image.Image:
     seen = levels.sample(pixels).ravel().astype(np.int32) - lowest
     seen = seen[~padding[seen]] if not padding[seen].all() else seen
 
-    for lut in dataset.get("ModalityLUTSequence") or []:
-        if lut.LUTDescriptor[2] != 8:  # Writers give 10 or 12 for entries stored in 16 bits.
-            lut.LUTDescriptor = [*lut.LUTDescriptor[:2], 16]
-    table = _grey_table(dataset, apply_modality_lut(stored, dataset), seen)
+    table = _grey_table(dataset, _modality_values(dataset, stored), seen)
     # MONOCHROME1 and an INVERSE shape say the same thing (PS3.3 C.8.11.3.1.2): invert once.
     inverted = (
         dataset.PhotometricInterpretation == "MONOCHROME1"
@@ -73,6 +71,22 @@ def _grey(dataset: Dataset, pixels: NDArray) -> Image.Image:
     table[padding] = 255 if inverted else 0
     film = Image.fromarray(table[(pixels - pixels.dtype.type(lowest)).view(f"u{pixels.itemsize}")])
     return ImageOps.invert(film) if inverted else film
+
+
+def _modality_values(dataset: Dataset, stored: NDArray) -> NDArray:
+    """PS3.3 C.11.1. A malformed LUT or rescale is taken out, since windowing would trip on it."""
+    slope, intercept = numbers(dataset, "RescaleSlope"), numbers(dataset, "RescaleIntercept")
+    dataset.pop("RescaleSlope", None)
+    dataset.pop("RescaleIntercept", None)
+    with suppress(*MALFORMED):
+        lut = dataset.ModalityLUTSequence[0]
+        if lut.LUTDescriptor[2] != 8:  # Writers give 10 or 12 for entries stored in 16 bits.
+            lut.LUTDescriptor = [*lut.LUTDescriptor[:2], 16]
+        return apply_modality_lut(stored, dataset)
+    dataset.pop("ModalityLUTSequence", None)
+    if not slope or slope[0] == 0 or (slope[0] == 1 and not any(intercept)):
+        return stored
+    return stored * slope[0] + sum(intercept[:1])
 
 
 def _grey_table(dataset: Dataset, values: NDArray, seen: NDArray) -> NDArray[np.uint8]:
@@ -89,18 +103,17 @@ def _grey_table(dataset: Dataset, values: NDArray, seen: NDArray) -> NDArray[np.
 
 def _voi_outputs(dataset: Dataset, values: NDArray) -> Iterator[NDArray]:
     """PS3.3 C.11.2: the values under each VOI LUT, then each window, skipping malformed ones."""
-    malformed = (ValueError, TypeError, IndexError, AttributeError)
     for index in range(len(dataset.get("VOILUTSequence") or [])):
-        with suppress(*malformed):
+        with suppress(*MALFORMED):
             yield apply_voi(np.rint(values).astype(np.int64), dataset, index)
-    for index in range(len(_numbers(dataset, "WindowCenter"))):
-        with suppress(*malformed):
+    for index in range(len(numbers(dataset, "WindowCenter"))):
+        with suppress(*MALFORMED):
             yield apply_windowing(values, dataset, index)
 
 
 def _is_padding(dataset: Dataset, stored: NDArray) -> NDArray[np.bool_]:
     """PS3.3 C.7.5.1.1.2: values that fill the frame outside the exposure."""
-    ends = _numbers(dataset, "PixelPaddingValue") + _numbers(dataset, "PixelPaddingRangeLimit")
+    ends = numbers(dataset, "PixelPaddingValue") + numbers(dataset, "PixelPaddingRangeLimit")
     if not ends:
         return np.zeros(stored.shape, bool)
     return (stored >= min(ends)) & (stored <= max(ends))
@@ -109,7 +122,7 @@ def _is_padding(dataset: Dataset, stored: NDArray) -> NDArray[np.bool_]:
 def _with_square_pixels(dataset: Dataset, film: Image.Image) -> Image.Image:
     """PS3.3 10.7.1.3 and C.7.6.3.1.7: each of these gives a pixel's height, then its width."""
     for keyword in ("PixelSpacing", "ImagerPixelSpacing", "PixelAspectRatio"):
-        match _numbers(dataset, keyword):
+        match numbers(dataset, keyword):
             case [tall, wide] if wide > 0 and 0.25 <= tall / wide <= 4:
                 size = (film.width, round(film.height * tall / wide))
                 check_not_large(*size)
@@ -121,10 +134,3 @@ def _oriented(dataset: Dataset, film: Image.Image) -> Image.Image:
     directions = "".join(part[:1] for part in text(dataset, "PatientOrientation").split("\\"))
     move = TO_STANDARD_ORIENTATION.get(directions)
     return film if move is None else film.transpose(move)
-
-
-def _numbers(dataset: Dataset, keyword: str) -> list[float]:
-    try:
-        return [float(part) for part in text(dataset, keyword).split("\\")]
-    except ValueError:
-        return []

@@ -9,7 +9,7 @@ from pydicom import Dataset, uid
 from pydicom.filereader import read_dataset, read_preamble
 
 from ..refusals import MAX_BYTES, FileFault, UnusableFile, check_not_large
-from .attributes import text
+from .attributes import numbers, text
 
 # pydicom's complaints about malformed tags quote their values, which may name a patient.
 pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
@@ -41,6 +41,7 @@ def open_radiograph(file: BinaryIO) -> Dataset:
         message = f"The file is {kind}, not a radiograph. Send the chest X-ray itself."
         raise UnusableFile(FileFault.NOT_RADIOGRAPH, message)
     check_not_large(dataset.Columns, dataset.Rows)
+    dataset.pop("NumberOfFrames", None)  # It is 1, or malformed.
     if "TransferSyntaxUID" not in dataset.file_meta:
         implicit, _ = dataset.original_encoding
         dataset.file_meta.TransferSyntaxUID = (
@@ -59,7 +60,7 @@ def _other_kind(dataset: Dataset) -> str | None:
         return OTHER_MODALITIES.get(modality, f"a DICOM object of type {modality[:16]}")
     if "PixelData" not in dataset:
         return "a DICOM header with no image"
-    if int(text(dataset, "NumberOfFrames") or 1) > 1:
+    if max(numbers(dataset, "NumberOfFrames"), default=1) > 1:
         return "a series of frames"
     return None
 
