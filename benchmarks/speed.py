@@ -88,9 +88,8 @@ def main(folder):
 
             def upload_all():
                 with ThreadPoolExecutor(2) as senders:
-                    list(senders.map(upload, paths))
-                while api.get(f"{api.studies}?status=queued").json()["results"]:
-                    time.sleep(0.2)
+                    *_, last = senders.map(upload, paths)
+                api.result(last)
 
             rows["Upload to result, idle, median"] = median(
                 timed(lambda path=path: studies.append(api.result(upload(path))))

@@ -2,9 +2,10 @@ import http.client
 import json
 import os
 import signal
+import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -58,6 +59,14 @@ def test_a_body_over_the_limit_is_refused_before_it_is_sent(server):
     with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as connection:
         connection.request("POST", "/api/v1/studies/", headers={"Content-Length": str(300 << 20)})
         assert connection.getresponse().status == 413
+
+
+def test_idle_connections_dont_keep_others_out(server):
+    host, port = server.url.removeprefix("http://").split(":")
+    with ExitStack() as idle:
+        for _ in range(200):
+            idle.enter_context(socket.create_connection((host, port)))
+        assert requests.get(f"{server.url}/healthz", timeout=20).ok
 
 
 def test_the_defaults_are_private(server):

@@ -20,6 +20,7 @@ from apps.inference.engine.reference import DenseNet, best_device
 from .lessons import SIGHTS, TASKS, Lessons
 
 BATCH = 32
+FLOAT32_PIECE = 11
 PEAK_RATE = 6e-4
 BOX_WEIGHT = 6.0
 SIGHT_WEIGHT = 0.3
@@ -73,14 +74,16 @@ def finetune(
         sampler=range(min(done * BATCH, len(lessons)), len(lessons)),
         num_workers=min(cores() - 1, 12) if device.type == "cuda" else 0,
     )
+    # In float32 a whole batch would need over 4 GB, so its gradient is summed from pieces.
+    piece = BATCH if _has_bfloat16(device) else FLOAT32_PIECE
     progress = tqdm(batches, "Fine-tuning", total=steps, initial=done, unit="batch")
     for step, batch in enumerate(progress, done):
         torch.manual_seed(lessons.seed + step)
-        squares, answers, cover, sights = (part.to(device) for part in batch)
-        loss = _loss(student(squares), answers, cover, sights)
         optimiser.param_groups[0]["lr"] = _rate(step, steps)
         optimiser.zero_grad()
-        loss.backward()
+        for squares, *truth in zip(*(part.to(device).split(piece) for part in batch), strict=True):
+            loss = _loss(student(squares), *truth)
+            (loss * len(squares) / len(batch.square)).backward()
         nn.utils.clip_grad_norm_(student.parameters(), 5)
         optimiser.step()
         _blend(average, student, 1 / max(1, AVERAGED_SHARE * step))
