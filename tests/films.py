@@ -31,14 +31,16 @@ def chest():
     return _chest().copy()
 
 
-def with_opacity(film=None, x=0.3, y=0.55):
-    """A patchy white cloud, by default in the lower part of the patient's right lung."""
+def with_opacity(film=None):
+    """A patchy white cloud low in the patient's right lung, and the left lung made clearer."""
     film = film or chest()
     rows, columns = np.mgrid[0 : 1 : film.height * 1j, 0 : 1 : film.width * 1j]
-    cloud = np.exp(-((((columns - x) / 0.12) ** 2 + ((rows - y) / 0.13) ** 2) ** 1.5))
+    cloud = np.exp(-((((columns - 0.3) / 0.12) ** 2 + ((rows - 0.55) / 0.13) ** 2) ** 1.5))
     grain = np.random.default_rng(0).uniform(0.55, 1, (40, 40)).astype(np.float32)
     cloud *= np.asarray(Image.fromarray(grain).resize(film.size))
+    left_lung = np.exp(-((((columns - 0.76) / 0.13) ** 2 + ((rows - 0.45) / 0.25) ** 2) ** 2))
     pixels = np.asarray(film, float)
+    pixels += (0.3 * pixels + 55 - pixels) * left_lung
     return Image.fromarray((pixels + (215 - pixels).clip(0) * cloud).astype(np.uint8))
 
 

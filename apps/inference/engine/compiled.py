@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .preprocessing import Preprocessing
+from .processor import instructions_capped
 
 # Importing OpenVINO imports its model converter, which sends telemetry. It does without.
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
@@ -37,7 +38,7 @@ class CompiledBackbone:
         core = ov.Core()
         # OpenVINO's own choice is bfloat16 just where the processor has instructions for it.
         native = core.get_property("CPU", "INFERENCE_PRECISION_HINT") == ov.Type.bf16
-        bfloat16 = native and not float32
+        bfloat16 = native and not float32 and not instructions_capped()
         self.runtime = "openvino-bfloat16" if bfloat16 else "openvino-float32"
         self._model = core.compile_model(
             _Graph(weights).densenet(preprocessing),

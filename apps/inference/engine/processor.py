@@ -1,4 +1,4 @@
-"""Spreads work over this machine's cores."""
+"""This machine's processor: what it may use, and spreading work over its cores."""
 
 import os
 from collections import deque
@@ -15,6 +15,11 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def instructions_capped() -> bool:
+    """oneDNN, under both runtimes, obeys this variable, though they still report bfloat16."""
+    return "ONEDNN_MAX_CPU_ISA" in os.environ
 
 
 def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from apps.inference.engine.preprocessing import Preprocessing
-from apps.inference.engine.processor import cores
+from apps.inference.engine.processor import cores, instructions_capped
 from apps.inference.engine.reference import DenseNet, best_device
 
 from .lessons import SIGHTS, TASKS, Lessons
@@ -133,7 +133,7 @@ def _has_bfloat16(device: torch.device) -> bool:
     """Where it is only emulated, bfloat16 is ten times slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16")) and not instructions_capped()
 
 
 def _save(checkpoint: Path, parts: dict, done: int) -> None:
