@@ -1,5 +1,8 @@
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
+from django.views.generic import RedirectView
 
 from apps.accounts.middleware import before_second_factor
 
@@ -9,6 +12,8 @@ from .views import corrections, entry, health, model, patients, studies, upload
 sign_in = LoginView.as_view(
     template_name="portal/sign_in.html", form_class=SignInForm, redirect_authenticated_user=True
 )
+
+icon = RedirectView.as_view(url=f"{settings.STATIC_URL}portal/icon.svg")
 
 clinic_pages = [
     path("", studies.study_list, name="studies"),
@@ -40,6 +45,7 @@ clinic_pages = [
 
 urlpatterns = [
     path("", entry.home, name="home"),
+    path("favicon.ico", login_not_required(icon)),  # The admin's pages name no icon.
     path("healthz", health.healthz, name="healthz"),
     path("setup/<str:token>/", entry.setup, name="setup"),
     path("sign-in/", sign_in, name="sign-in"),
