@@ -40,7 +40,7 @@ def analyse_next() -> None:
 @lru_cache(maxsize=3)
 def warm(model: InstalledModel) -> Assessor:
     bundle = registry.stored_bundle(model)
-    backbone = open_backbone(bundle.backbone, bundle.preprocessing)
+    backbone = open_backbone(bundle.backbone, bundle.preprocessing, bundle.architecture)
     return Assessor(bundle, backbone, warm(model.gatekeeper) if model.gatekeeper else None)
 
 

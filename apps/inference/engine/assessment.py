@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from PIL import Image
 
+from .findings import Findings
 from .gate import Sight
 from .heatmap import HeatMap, Side
 from .population import Population
@@ -31,6 +32,7 @@ class Estimate:
     margin: float
     cut_points: CutPoints
     heat_map: HeatMap
+    findings: Findings | None = None  # From a bundle that has them. They never set the tier.
 
     @property
     def tier(self) -> Tier:

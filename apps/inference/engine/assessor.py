@@ -54,7 +54,9 @@ class Assessor:
     @classmethod
     def on_all_cores(cls, bundle: Bundle) -> "Assessor":
         """For commands, which call it from many threads."""
-        backbone = open_backbone(bundle.backbone, bundle.preprocessing, streams=cores())
+        backbone = open_backbone(
+            bundle.backbone, bundle.preprocessing, bundle.architecture, streams=cores()
+        )
         return cls(bundle, backbone, None if bundle.gate else cls.on_all_cores(load_bundle()))
 
     def assess(
@@ -69,16 +71,18 @@ class Assessor:
         return Assessment(look.film, look.corrections, reason)
 
     def look(self, film: Image.Image) -> Look:
+        """The gate's pass. Behind a gatekeeper, a bundle's own backbone waits for `estimate`."""
         if self.bundle.gate:
             return self._gated(film, self.bundle.gate)
         if self.gatekeeper is None:
             raise ValueError("A bundle with no gate needs a gatekeeper")
-        seen = self.gatekeeper.look(film)
-        return replace(self._pass(seen.film), corrections=seen.corrections, refusal=seen.refusal)
+        return self.gatekeeper.look(film)
 
     def estimate(self, look: Look, population: Population, preset: Preset) -> Estimate:
         """Pays no heed to the gate."""
-        head = self.bundle.heads[population]
+        if not self.bundle.gate:
+            look = self._pass(look.film)
+        head, findings = self.bundle.heads[population], self.bundle.findings
         cells = head.svm.activation_map(look.feature_maps)
         score = float(head.svm.probability(look.features))
         if not math.isfinite(score):
@@ -89,6 +93,7 @@ class Assessor:
             margin=float(head.svm.margins(look.features).mean()),
             cut_points=head.cut_points[preset],
             heat_map=HeatMap(cells, look.prepared.region, head.heat_scale),
+            findings=findings.read(look.features) if findings else None,
         )
 
     def _gated(self, film: Image.Image, gate: Gate) -> Look:

@@ -1,4 +1,4 @@
-"""Chooses how DenseNet-121 runs on this machine."""
+"""Chooses how a bundle's network runs on this machine."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from .bundle import Architecture
 from .preprocessing import Preprocessing
 
-FEATURES = 1024
 NVIDIA_DEVICES = (Path("/dev/nvidiactl"), Path("/dev/dxg"))  # On Linux, and under WSL
 
 
@@ -17,17 +17,24 @@ class Backbone(Protocol):
     runtime: str
 
     def feature_maps(self, pixels: NDArray[np.float32]) -> NDArray[np.float32]:
-        """1024 × 7 × 7, from one prepared square."""
+        """Features × rows × columns, from one prepared square: 1024 × 7 × 7 for DenseNet-121."""
 
 
 def open_backbone(
     weights: Mapping[str, NDArray],
     preprocessing: Preprocessing,
+    architecture: Architecture = Architecture.DENSENET,
     *,
     streams: int = 1,
     float32: bool = False,
 ) -> Backbone:
     """Each runtime takes seconds and hundreds of megabytes to import, so only one is imported."""
+    if architecture is not Architecture.DENSENET:
+        from .networks import FusedBackbone, SmallCnnBackbone
+
+        if architecture is Architecture.FUSION:
+            return FusedBackbone(weights, float32=float32)
+        return SmallCnnBackbone(weights, preprocessing)
     if _has_cuda():
         from .reference import TorchBackbone
 

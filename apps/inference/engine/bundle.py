@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from .findings import FindingsHead
 from .gate import Gate, Sight
 from .heads import CalibratedSvm, Head
 from .heatmap import HeatScale
@@ -30,6 +32,12 @@ class BundleError(Exception):
     pass
 
 
+class Architecture(StrEnum):
+    DENSENET = "densenet121"
+    SMALL_CNN = "small-cnn"
+    FUSION = "fusion"
+
+
 @dataclass(frozen=True)
 class Bundle:
     recipe: str
@@ -39,6 +47,8 @@ class Bundle:
     gate: Gate | None
     training: Mapping[str, Any]  # The data and settings, for the model card
     figures: Mapping[str, Any] = field(default_factory=dict)  # What was measured, by split
+    architecture: Architecture = Architecture.DENSENET
+    findings: FindingsHead | None = None
 
     @cached_property
     def files(self) -> Mapping[str, bytes]:
@@ -98,11 +108,11 @@ def read_bundle(read: Callable[[str], bytes]) -> Bundle:
 
 
 def _settings(bundle: Bundle) -> dict[str, Any]:
-    gate = bundle.gate
+    gate, findings = bundle.gate, bundle.findings
     return {
         "format": FORMAT,
         "recipe": bundle.recipe,
-        "architecture": "densenet121",
+        "architecture": bundle.architecture,
         "preprocessing": asdict(bundle.preprocessing),
         "heads": {
             population: {
@@ -112,6 +122,7 @@ def _settings(bundle: Bundle) -> dict[str, Any]:
             for population, head in bundle.heads.items()
         },
         "gate": {"sights": gate.sights, "threshold": gate.threshold} if gate else None,
+        **({"findings": {"farthest": findings.farthest}} if findings else {}),
         "training": bundle.training,
     }
 
@@ -124,6 +135,9 @@ def _head_tensors(bundle: Bundle) -> dict[str, NDArray]:
     }
     if bundle.gate:
         tensors |= {"gate.weights": bundle.gate.weights, "gate.bias": bundle.gate.bias}
+    if bundle.findings:
+        for name in ("weights", "bias", "centroids"):
+            tensors[f"findings.{name}"] = getattr(bundle.findings, name)
     return {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in tensors.items()}
 
 
@@ -146,6 +160,7 @@ def _parsed(manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> Bundle:
         )
         for name, head in manifest["heads"].items()
     }
+    findings = manifest.get("findings")
     return Bundle(
         recipe=manifest["recipe"],
         preprocessing=Preprocessing(**manifest["preprocessing"]),
@@ -154,6 +169,8 @@ def _parsed(manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> Bundle:
         gate=gate,
         training=manifest["training"],
         figures=json.loads(files[FIGURES]),
+        architecture=Architecture(manifest["architecture"]),
+        findings=findings and FindingsHead(**findings, **tensors_of("findings")),
     )
 
 

@@ -10,9 +10,17 @@ from .heatmap import HeatScale
 from .tiers import CutPoints, Preset
 
 
+def sigmoid(logits: NDArray) -> NDArray[np.float64]:
+    """In a form that can't overflow."""
+    return np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
+
+
 @dataclass(frozen=True)
 class CalibratedSvm:
-    """One row for each fold. Probability, margin and map are each the mean over the folds."""
+    """One row for each fold. Probability, margin and map are each the mean over the folds.
+
+    With A = -1 and B = 0 it is a network's sigmoid output, and the margin is its logit.
+    """
 
     weights: NDArray[np.float32]  # folds × features
     bias: NDArray[np.float32]
@@ -23,9 +31,8 @@ class CalibratedSvm:
         return features.astype(np.float64) @ self.weights.T + self.bias
 
     def probability(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
-        """Platt's 1 / (1 + exp(A·d + B)), in a form that can't overflow."""
-        exponent = self.platt_a * self.margins(features) + self.platt_b
-        return np.exp(-np.logaddexp(0, exponent)).mean(axis=-1)
+        """Platt's 1 / (1 + exp(A·d + B))."""
+        return sigmoid(-(self.platt_a * self.margins(features) + self.platt_b)).mean(axis=-1)
 
     def activation_map(self, feature_maps: NDArray[np.float32]) -> NDArray[np.float32]:
         """The SVM applied to each cell. It keeps the bias, so its mean is the margin."""

@@ -53,6 +53,7 @@ class Preprocessing:
     size: int = SIZE
     mean: tuple[float, float, float] = IMAGENET_MEAN
     std: tuple[float, float, float] = IMAGENET_STD
+    clahe: bool = False  # And then Lanczos, as LungCV has it
 
     def apply(self, film: Image.Image) -> Prepared:
         region = exposed_region(film) if self.crop_borders else Region()
@@ -60,8 +61,19 @@ class Preprocessing:
         inside = film.crop(region.box(film.size))
         square = np.asarray(inside.resize((self.size, self.size), Image.Resampling.BILINEAR))
         low, high = grey_range(square)
+        if self.clahe:
+            square = np.asarray(
+                equalised(inside).resize((self.size, self.size), Image.Resampling.LANCZOS)
+            )
         pixels = stretch(square) if self.stretch_contrast else square / np.float32(255)
         return Prepared(pixels, region, high - low)
+
+
+def equalised(film: Image.Image) -> Image.Image:
+    import cv2  # Few bundles need it, and the web process imports this module.
+
+    clahe = cv2.createCLAHE(clipLimit=2.0, tileGridSize=(8, 8))
+    return Image.fromarray(clahe.apply(np.asarray(film)))
 
 
 def grey_range(pixels: NDArray[np.uint8]) -> tuple[int, int]:

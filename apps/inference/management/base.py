@@ -7,7 +7,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from ..engine.bundle import SHIPPED, BundleError
 from ..engine.tiers import Preset
-from ..training.datasets import DataError
+from ..training.datasets import DataError, Example, Label, Split, read_examples
 
 
 class ModelCommand(BaseCommand):
@@ -30,3 +30,24 @@ def add_model(parser: CommandParser) -> None:
 
 def add_preset(parser: CommandParser) -> None:
     parser.add_argument("--preset", type=Preset, choices=list(Preset), default=Preset.SCREENING)
+
+
+def add_label(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--label",
+        type=Label,
+        choices=list(Label),
+        default=Label.PNEUMONIA,
+        help="nih: take pneumonia from NIH's findings",
+    )
+
+
+def add_split(parser: CommandParser) -> None:
+    parser.add_argument("--split", choices=[*map(str, Split), "all"], default="test")
+
+
+def split_of(data: Path, split: str, label: Label) -> list[Example]:
+    examples = [e for e in read_examples(data, label) if split in ("all", e.split)]
+    if not examples:
+        raise CommandError(f"{data} has no {split} split. To use every film: --split all")
+    return examples

@@ -1,13 +1,26 @@
 """Writes a bundle's figures and its model card as Markdown, for terminals, docs and pages."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
-from tabulate import tabulate
 
-Figures = Mapping[str, Any]
+from . import papers_card
+from .tables import Figures, number, plain, share, table, with_interval
+
+SVM = (
+    "one pass of DenseNet-121, a class-weighted linear SVM, Platt scaling and that SVM's class "
+    "activation map"
+)
+METHODS = {
+    "small-cnn": "a three-layer network at 150 px, a sigmoid and Grad-CAM",
+    "lungcv": "CLAHE, a frozen DenseNet-121, independent sigmoids and Grad-CAM",
+    "fusion": "frozen InceptionV3, VGG16 and DenseNet-201, a sigmoid and Grad-CAM",
+}
+REPRODUCTION = """\
+- This recipe repeats a paper, for comparison. Its score is the network's own and is not \
+calibrated, and a patient of an age for which it has no head is not assessed."""
+NIH_LABEL = """\
+- Pneumonia here means NIH's label, which was mined from reports and is noisy."""
 
 LIMITS = """\
 - The model looks for pneumonia alone. LOW does not mean normal: tuberculosis, a pneumothorax or a \
@@ -20,8 +33,8 @@ in the clinic.
 yours.
 - Infants are not assessed. From 6 to 17, and at an unknown age, the adult head runs, with a \
 caution.
-- The heat map has 7 × 7 cells. It shows roughly where the score came from, and is not an outline \
-of disease. The side assumes that the film isn't mirrored.
+- The heat map has {cells} × {cells} cells. It shows roughly where the score came from, and is \
+not an outline of disease. The side assumes that the film isn't mirrored.
 - The gate knows the mishaps that were simulated for it, and the same simulations measure it. \
 Real ones will differ."""
 
@@ -46,17 +59,22 @@ def model_card(name: str, recipe: str, training: Figures, splits: Figures) -> st
         [plain(source), training["train"].get(source, 0), training["calibration"].get(source, 0)]
         for source in sources
     ]
+    limits = [
+        LIMITS.format(cells=17 if recipe == "small-cnn" else 7),
+        *[REPRODUCTION] * (recipe in METHODS),
+        *[NIH_LABEL] * (training.get("label") == "nih"),
+    ]
     parts = [
         "# Model card",
-        f"Model `{name}`, recipe `{recipe}`: one pass of DenseNet-121, a class-weighted linear "
-        "SVM, Platt scaling and that SVM's class activation map. It sorts frontal chest films "
-        "by their risk of pneumonia, for a clinician to read.",
+        f"Model `{name}`, recipe `{recipe}`: {METHODS.get(recipe, SVM)}. It sorts frontal chest "
+        "films by their risk of pneumonia, for a clinician to read.",
         "## Limits",
-        LIMITS,
+        "\n".join(limits),
         "## Training data",
         training["about"] or "Whoever trained this model didn't state the data's origin or terms.",
         table(["Source", "Images trained on", "Held back to calibrate"], counts),
         *(report(f"The {split} split", figures) for split, figures in splits.items()),
+        *papers_card.experiments(training),
     ]
     if not splits:
         parts.append("This model's data had no test split, so nothing has been measured.")
@@ -71,6 +89,8 @@ def report(title: str, figures: Figures) -> str:
     ]
     for population, head in figures["heads"].items():
         parts += _head(population, head)
+    parts += papers_card.comparators(figures)
+    parts += papers_card.findings(figures)
     parts += _coverage(figures)
     parts += _robustness(figures["robustness"])
     return "\n\n".join(filter(None, parts))
@@ -78,16 +98,6 @@ def report(title: str, figures: Figures) -> str:
 
 def as_html(markdown: str) -> str:
     return MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown)
-
-
-def plain(text: str) -> str:
-    """A name from someone's data, kept from being read as Markdown."""
-    return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(text.split())) or "unnamed"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    body = list(rows)
-    return tabulate(body, header, "github", disable_numparse=True) if body else ""
 
 
 def _head(population: str, head: Figures) -> Iterator[str]:
@@ -100,11 +110,11 @@ def _head(population: str, head: Figures) -> Iterator[str]:
     yield table(
         ["Figure", "Value"],
         [
-            ["AUROC", _with_interval(head, "auroc")],
-            ["PR AUC", _with_interval(head, "pr_auc")],
+            ["AUROC", with_interval(head, "auroc")],
+            ["PR AUC", with_interval(head, "pr_auc")],
             [
                 "Calibration error (10 bins, equal classes)",
-                _with_interval(head, "calibration_error"),
+                with_interval(head, "calibration_error"),
             ],
             *_shares(
                 ("Pneumonias called LOW", head["pneumonias_low"]),
@@ -116,7 +126,7 @@ def _head(population: str, head: Figures) -> Iterator[str]:
                 ("That side is the opposite one", heat["side_opposite"]),
             ),
             *(
-                [f"Cut-point for a {name} of {cut['wanted']:.0%}", _number(cut["cut"])]
+                [f"Cut-point for a {name} of {cut['wanted']:.0%}", number(cut["cut"])]
                 for name in ("sensitivity", "precision")
                 for cut in [head[f"cut_for_{name}"]]
             ),
@@ -126,9 +136,9 @@ def _head(population: str, head: Figures) -> Iterator[str]:
     yield table(
         ["Positive means", "Not LOW", "Score of a half", "HIGH"],
         [
-            ["Score from", *(_number(point["cut"]) for point in points)],
+            ["Score from", *(number(point["cut"]) for point in points)],
             ["TP, FN, FP, TN", *(", ".join(map(str, p["confusion"].values())) for p in points)],
-            *([name, *(_with_interval(p, key) for p in points)] for key, name in MEASURES.items()),
+            *([name, *(with_interval(p, key) for p in points)] for key, name in MEASURES.items()),
         ],
     )
     yield table(
@@ -137,9 +147,9 @@ def _head(population: str, head: Figures) -> Iterator[str]:
             [
                 f"{grouping.capitalize()}: {plain(name)}",
                 group["films"],
-                _number(group["auroc"]),
-                _share(group["pneumonias_low"]),
-                _share(group["others_low"]),
+                number(group["auroc"]),
+                share(group["pneumonias_low"]),
+                share(group["others_low"]),
             ]
             for grouping, groups in head["by"].items()
             for name, group in groups.items()
@@ -164,7 +174,7 @@ def _coverage(figures: Figures) -> Iterator[str]:
         ),
     )
     if gate["chest_films_corrected"]["of"]:
-        yield f"Chest films that it turned or inverted: {_share(gate['chest_films_corrected'])}."
+        yield f"Chest films that it turned or inverted: {share(gate['chest_films_corrected'])}."
 
 
 def _robustness(figures: Figures) -> Iterator[str]:
@@ -175,30 +185,15 @@ def _robustness(figures: Figures) -> Iterator[str]:
     yield table(
         ["Harmless change", *(f"Same tier: {head}" for head in heads)],
         (
-            [change, *(_share(head[change]) for head in heads.values())]
+            [change, *(share(head[change]) for head in heads.values())]
             for change in next(iter(heads.values()))
         ),
     )
     yield table(
         ["Simulated on pneumonias that weren't LOW", "Refused", "Put right", "Turned LOW"],
-        ([name, *map(_share, outcome.values())] for name, outcome in figures["mishaps"].items()),
+        ([name, *map(share, outcome.values())] for name, outcome in figures["mishaps"].items()),
     )
 
 
 def _shares(*rows: tuple[str, Figures]) -> list[list[str]]:
-    return [[name, _share(share)] for name, share in rows if share["of"]]
-
-
-def _share(share: Figures) -> str:
-    return f"{share['share']:.1%} ({share['count']}/{share['of']})" if share["of"] else "n/a"
-
-
-def _number(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}"
-
-
-def _with_interval(figures: Figures, key: str) -> str:
-    if figures[key] is None or key not in figures["intervals"]:
-        return _number(figures[key])
-    low, high = figures["intervals"][key]
-    return f"{_number(figures[key])} ({_number(low)} to {_number(high)})"
+    return [[name, share(part)] for name, part in rows if part["of"]]

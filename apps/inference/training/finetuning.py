@@ -13,17 +13,21 @@ from torch.nn import functional
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from apps.inference.engine.networks import has_bfloat16
 from apps.inference.engine.preprocessing import Preprocessing
-from apps.inference.engine.processor import cores, instructions_capped
+from apps.inference.engine.processor import cores
 from apps.inference.engine.reference import DenseNet, best_device
 
+from . import checkpoints
 from .lessons import SIGHTS, TASKS, Lessons
+from .loop import known_loss
 
 BATCH = 32
 FLOAT32_PIECE = 11
 PEAK_RATE = 6e-4
 BOX_WEIGHT = 6.0
 SIGHT_WEIGHT = 0.3
+FEWEST_KNOWN = 4  # So that a task known for one film of the batch doesn't outweigh the rest
 # A map that is hot only inside the boxes has a low mean even on a pneumonia.
 ADULT_LOGIT_SHIFT = 3.0
 AVERAGED_SHARE = 0.1  # The running average of the weights spans about this much of the run.
@@ -43,7 +47,7 @@ class Student(nn.Module):
 
     def forward(self, squares: Tensor) -> Tensor:
         device = squares.device
-        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
             features = self.backbone(squares)
         return self.maps(self.dropout(features.float()))
 
@@ -66,7 +70,7 @@ def finetune(
     average = copy.deepcopy(student)
     optimiser = torch.optim.AdamW(student.parameters(), weight_decay=0.05, fused=True)
     parts: dict = {"student": student, "average": average, "optimiser": optimiser}
-    done = _resume(checkpoint, parts)
+    done = checkpoints.resume(checkpoint, parts).get("done", 0)
 
     batches: DataLoader = DataLoader(
         lessons,  # type: ignore[arg-type]
@@ -75,7 +79,7 @@ def finetune(
         num_workers=min(cores() - 1, 12) if device.type == "cuda" else 0,
     )
     # In float32 a whole batch would need over 4 GB, so its gradient is summed from pieces.
-    piece = BATCH if _has_bfloat16(device) else FLOAT32_PIECE
+    piece = BATCH if has_bfloat16(device) else FLOAT32_PIECE
     progress = tqdm(batches, "Fine-tuning", total=steps, initial=done, unit="batch")
     for step, batch in enumerate(progress, done):
         torch.manual_seed(lessons.seed + step)
@@ -89,7 +93,7 @@ def finetune(
         _blend(average, student, 1 / max(1, AVERAGED_SHARE * step))
         progress.set_postfix(loss=f"{loss.item():.2f}", refresh=False)
         if (step + 1) % STEPS_BETWEEN_CHECKPOINTS == 0 or step + 1 == steps:
-            _save(checkpoint, parts, step + 1)
+            checkpoints.save(checkpoint, parts, done=step + 1)
     average.cpu().requires_grad_(False)
     return Tuned(
         {name: w.numpy() for name, w in average.backbone.features.state_dict().items()},
@@ -102,19 +106,10 @@ def _loss(maps: Tensor, answers: Tensor, cover: Tensor, sights: Tensor) -> Tenso
     shift = torch.zeros_like(logits[0])
     shift[0] = ADULT_LOGIT_SHIFT
     return (
-        _known_loss(logits + shift, answers) @ logits.new_tensor(list(TASKS.values()))
-        + BOX_WEIGHT * _known_loss(maps[:, 0], cover).mean()
+        known_loss(logits + shift, answers, FEWEST_KNOWN) @ logits.new_tensor(list(TASKS.values()))
+        + BOX_WEIGHT * known_loss(maps[:, 0], cover, FEWEST_KNOWN).mean()
         + SIGHT_WEIGHT * functional.cross_entropy(sight_logits, sights, label_smoothing=0.02)
     )
-
-
-def _known_loss(logits: Tensor, answers: Tensor) -> Tensor:
-    """Cross-entropy, averaged over the films of the batch whose answer is known."""
-    known = ~answers.isnan()
-    losses = functional.binary_cross_entropy_with_logits(
-        logits, answers.nan_to_num(), reduction="none"
-    )
-    return (losses * known).sum(0) / known.sum(0).clamp(min=4)
 
 
 def _rate(step: int, steps: int) -> float:
@@ -127,25 +122,3 @@ def _blend(average: nn.Module, student: nn.Module, share: float) -> None:
     for mean, now in zip(average.state_dict().values(), student.state_dict().values(), strict=True):
         if mean.is_floating_point():
             mean.lerp_(now, share)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Where it is only emulated, bfloat16 is ten times slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16")) and not instructions_capped()
-
-
-def _save(checkpoint: Path, parts: dict, done: int) -> None:
-    unfinished = checkpoint.with_suffix(".part")
-    torch.save({"done": done, **{name: p.state_dict() for name, p in parts.items()}}, unfinished)
-    unfinished.replace(checkpoint)
-
-
-def _resume(checkpoint: Path, parts: dict) -> int:
-    if not checkpoint.exists():
-        return 0
-    saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
-    for name, part in parts.items():
-        part.load_state_dict(saved[name])
-    return saved["done"]

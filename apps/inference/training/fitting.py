@@ -19,7 +19,8 @@ from apps.inference.engine.tiers import PAPER_CUT_POINTS, CutPoints, Preset
 from . import metrics
 from .datasets import DataError, Example
 from .datasets.splits import evenly
-from .features import Extractor, Shot
+from .features import Extractor
+from .shots import Shot
 
 FOLDS = 5
 SCREENING_SENSITIVITY, SCREENING_CONFIDENCE = 0.95, 0.75
@@ -93,6 +94,12 @@ def folded(scaler: StandardScaler, calibrated: CalibratedClassifierCV) -> Calibr
         platt_a=np.array([fold.calibrators[0].a_ for fold in folds], np.float32),
         platt_b=np.array([fold.calibrators[0].b_ for fold in folds], np.float32),
     )
+
+
+def sigmoid_head(weights: NDArray, bias: NDArray) -> CalibratedSvm:
+    """A linear layer and a sigmoid, with a row for each fold."""
+    ones = np.ones(len(bias), np.float32)
+    return CalibratedSvm(weights.astype(np.float32), bias.astype(np.float32), -ones, 0 * ones)
 
 
 class CalibrationFilms:

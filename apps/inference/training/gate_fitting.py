@@ -10,10 +10,11 @@ from apps.inference.engine.gate import Gate
 
 from .datasets import Example
 from .datasets.splits import evenly
-from .features import Extractor, Shot
+from .features import Extractor
 from .fitting import without_scaler
 from .lessons import SIGHTS, true_sight
 from .mishaps import random_mishap
+from .shots import Shot
 
 FILMS_FROM_EACH_SOURCE = 350
 FEWEST_OTHER_IMAGES = 50

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -134,3 +135,41 @@ def intervals(
             if not math.isnan(value):
                 draws.setdefault(name, []).append(value)
     return {name: tuple(np.percentile(values, [2.5, 97.5])) for name, values in draws.items()}
+
+
+def balanced_cut(truth: Truth, scores: Scores) -> float:
+    """The cut with the best balanced accuracy."""
+    false, true, cuts = metrics.roc_curve(truth, scores)
+    return float(cuts[1 + (true - false)[1:].argmax()])
+
+
+def summary(
+    truth: Truth, scores: Scores, cut: float = 0.5, patients: Sequence[str] = ()
+) -> dict[str, Any]:
+    """One row of a table, as plain data. Given `patients`, accuracy and AUROC get intervals."""
+
+    def headline(rows: NDArray[np.intp]) -> dict[str, float]:
+        accuracy = Confusion.at(cut, truth[rows], scores[rows]).measures()["accuracy"]
+        return {"accuracy": accuracy, "auroc": auroc(truth[rows], scores[rows])}
+
+    confusion = Confusion.at(cut, truth, scores)
+    return for_json(
+        {
+            "cut": cut,
+            "confusion": asdict(confusion),
+            **confusion.measures(),
+            "auroc": auroc(truth, scores),
+            "intervals": intervals(headline, patients) if patients else {},
+        }
+    )
+
+
+def for_json(value: Any) -> Any:
+    """Rounded, with null for what can't be measured."""
+    if isinstance(value, dict):
+        return {str(key): for_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [for_json(item) for item in value]
+    if isinstance(value, float | np.floating):
+        return round(float(value), 5) if math.isfinite(value) else None
+    return value

@@ -7,16 +7,16 @@ import pytest
 import torch
 from django.core.management import CommandError
 from PIL import Image
-from safetensors.numpy import save_file
 from sklearn.metrics import roc_auc_score
 from torchvision import models, transforms
 
 from apps.inference.engine.bundle import load_bundle
 from apps.inference.training import finetuning, fitting, gate_fitting
 from apps.inference.training.datasets import Example, read_examples
-from apps.inference.training.features import Extractor, Shot
+from apps.inference.training.features import Extractor
 from apps.inference.training.lessons import Lessons
 from apps.inference.training.recipes import paper
+from apps.inference.training.shots import Shot
 from tests.conftest import command
 from tests.films import chest, with_opacity
 
@@ -32,17 +32,6 @@ def data(tmp_path_factory):
         boxes += [f"{n}.png,0.15,0.4,0.3,0.3"] * (n % 2)
     (folder / "labels.csv").write_text("\n".join(rows))
     (folder / "boxes.csv").write_text("\n".join(boxes))
-    return folder
-
-
-@pytest.fixture(scope="module")
-def pretrained(tmp_path_factory):
-    """The shipped backbone where ImageNet's would be, so that the tests need no network."""
-    folder = tmp_path_factory.mktemp("pretrained")
-    weights = {f"features.{k}": w.astype(np.float32) for k, w in load_bundle().backbone.items()}
-    weights["classifier.weight"] = np.zeros((1000, 1024), np.float32)
-    weights["classifier.bias"] = np.zeros(1000, np.float32)
-    save_file(weights, folder / "model.safetensors")
     return folder
 
 

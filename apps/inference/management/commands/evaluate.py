@@ -6,9 +6,15 @@ from django.core.management import CommandError, CommandParser
 
 from apps.inference.engine.assessor import Assessor
 from apps.inference.engine.bundle import SHORT_HASH, load_bundle
-from apps.inference.management.base import ModelCommand, add_model, add_preset
+from apps.inference.management.base import (
+    ModelCommand,
+    add_label,
+    add_model,
+    add_preset,
+    add_split,
+    split_of,
+)
 from apps.inference.training import card
-from apps.inference.training.datasets import Split, read_examples
 from apps.inference.training.evaluation import Wanted, evaluate
 from apps.inference.training.evaluation.page import write_page
 
@@ -18,7 +24,8 @@ class Command(ModelCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--data", type=Path, required=True, metavar="DIR")
-        parser.add_argument("--split", choices=[*map(str, Split), "all"], default="test")
+        add_split(parser)
+        add_label(parser)
         parser.add_argument("--json", action="store_true", help="print the figures as JSON")
         parser.add_argument("--out", type=Path, metavar="DIR", help="write a page with plots")
         for name, default in vars(Wanted()).items():
@@ -33,9 +40,7 @@ class Command(ModelCommand):
         if not (0 < wanted.sensitivity <= 1 and 0 < wanted.precision <= 1):
             raise CommandError("--sensitivity and --precision are fractions, such as 0.95.")
         bundle = load_bundle(options["model"])
-        examples = [e for e in read_examples(data) if split in ("all", e.split)]
-        if not examples:
-            raise CommandError(f"{data} has no {split} split. To use every film: --split all")
+        examples = split_of(data, split, options["label"])
         evaluation = evaluate(Assessor.on_all_cores(bundle), examples, options["preset"], wanted)
         name = bundle.hash[:SHORT_HASH]
         text = card.report(f"Model {name}, split: {split}", evaluation.figures)

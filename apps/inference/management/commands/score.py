@@ -72,6 +72,8 @@ def _line(assessor: Assessor, file: str, age: float | None, preset: Preset) -> d
         return line | {"reason": refusal.fault, "detail": refusal.message}
     if (estimate := assessment.estimate) is None:
         return line | {"reason": assessment.reason}
+    if findings := estimate.findings:
+        line["findings"] = {"verdict": findings.verdict, "scores": findings.shown}
     return line | {
         "status": "assessed",
         "score": estimate.score,
@@ -88,4 +90,8 @@ def _readable(line: dict[str, Any]) -> str:
     if line["reason"]:
         return f"{line['file']}: not assessed ({line.get('detail') or line['reason']})"
     fixes = "".join(f", put right ({fix})" for fix in line["corrections"])
-    return "{file}: {tier}, score {score:.3f}, side {side}, {head} head".format(**line) + fixes
+    text = "{file}: {tier}, score {score:.3f}, side {side}, {head} head".format(**line) + fixes
+    if findings := line.get("findings"):
+        scores = "".join(f", {name} {score:.2f}" for name, score in findings["scores"].items())
+        text += f"; for research only: {findings['verdict']}{scores}"
+    return text

@@ -24,6 +24,13 @@ class Split(StrEnum):
     EXTERNAL = "external"
 
 
+class Label(StrEnum):
+    """What counts as pneumonia."""
+
+    PNEUMONIA = "pneumonia"  # The data's own label
+    NIH = "nih"  # Pneumonia among NIH's findings, which were mined from reports
+
+
 @dataclass(frozen=True, slots=True)
 class Example:
     """None, or an empty string, means unknown. It never means negative."""
@@ -41,6 +48,7 @@ class Example:
     pneumonia: bool | None = None
     abnormal: bool | None = None
     findings: frozenset[str] | None = None
+    covid: bool | None = None
     tb: bool | None = None
     boxes: tuple[Region, ...] = ()
     # Its resampling gives its label away, so it may teach the backbone but nothing after it.

@@ -86,6 +86,7 @@ def _example(row: Row, path: Path, boxes: tuple[Region, ...]) -> Example:
         pneumonia=cells.choice(row, "label", cells.LABELS),
         abnormal=bool(findings) if abnormal is None and findings is not None else abnormal,
         findings=findings,
+        covid=cells.choice(row, "covid", cells.YES_NO),
         tb=cells.choice(row, "tb", cells.YES_NO),
         boxes=boxes,
         backbone_only=row["set"] == "rsna" and source_px < RSNA_FULL_SIZE,

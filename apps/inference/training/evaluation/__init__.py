@@ -1,18 +1,17 @@
 """Measures a bundle on labelled films. The figures are plain data, as `evaluate --json` prints."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from apps.inference.engine.assessor import Assessor
 from apps.inference.engine.tiers import Preset
 
 from ..datasets import Example
+from ..metrics import for_json
 from .accuracy import Wanted, head_figures
 from .coverage import gate_figures, low_figures
+from .findings import findings_figures
 from .readings import Reading, read_all
 from .robustness import robustness_figures
 
@@ -44,18 +43,8 @@ def evaluate(
         "runtime": assessor.backbone.runtime,
         "heads": heads,
         "called_low": low_figures(readings),
+        "findings": findings_figures(readings),
         "gate": gate_figures(readings, gate_maker.training.get("unseen_kinds", ())),
         "robustness": robustness_figures(assessor, readings, preset),
     }
-    return Evaluation(readings, _for_json(figures))
-
-
-def _for_json(value: Any) -> Any:
-    """Rounded, with null for what can't be measured."""
-    if isinstance(value, dict):
-        return {str(key): _for_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_for_json(item) for item in value]
-    if isinstance(value, float | np.floating):
-        return round(float(value), 5) if math.isfinite(value) else None
-    return value
+    return Evaluation(readings, for_json(figures))

@@ -12,7 +12,7 @@ from apps.inference.engine.gate import put_right
 from apps.inference.engine.pictures import overlay_jpeg
 from apps.inference.engine.population import Population
 
-from .. import card, metrics
+from .. import card, metrics, tables
 from . import Evaluation
 from .accuracy import truth_and_scores
 from .readings import Reading
@@ -82,6 +82,6 @@ def _gallery(readings: Sequence[Reading], folder: Path, prefix: str) -> str:
         film = reduce(put_right, reading.corrections, reading.example.load())
         name = f"{prefix}-{place}.jpg"
         (folder / name).write_bytes(overlay_jpeg(film, reading.estimate.heat_map, side=280))
-        file = card.plain(reading.example.path.name)
+        file = tables.plain(reading.example.path.name)
         rows.append([f"![Heat map]({name})", file, f"{reading.estimate.score:.3f}"])
-    return card.table(["Heat map", "File", "Score"], rows)
+    return tables.table(["Heat map", "File", "Score"], rows)

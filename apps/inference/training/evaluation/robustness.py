@@ -18,6 +18,7 @@ from .readings import Reading, read, share
 
 Change = Callable[[Image.Image, Generator], Image.Image]
 FILMS_FOR_CHANGES, PNEUMONIAS_FOR_MISHAPS = 600, 200  # Of each head's films, and in all
+FEWER_BEHIND_A_GATE = 5  # Such a bundle takes from two to ten times as long over a film.
 
 HARMLESS: dict[str, Change] = {
     "25% black border": lambda film, _: with_border(film, 0),
@@ -31,13 +32,14 @@ def robustness_figures(
 ) -> dict[str, Any]:
     scored = [r for r in readings if r.example.scorable and r.tier]
     by_head = {head: [r for r in scored if r.scored_by(head)] for head in assessor.bundle.heads}
-    films = {head: evenly(part, FILMS_FOR_CHANGES) for head, part in by_head.items() if part}
+    fewer = 1 if assessor.bundle.gate else FEWER_BEHIND_A_GATE
+    films = {h: evenly(part, FILMS_FOR_CHANGES // fewer) for h, part in by_head.items() if part}
     flagged = [
         reading
         for part in films.values()
         for reading in evenly(
             [r for r in part if r.example.pneumonia and r.tier is not Tier.LOW],
-            PNEUMONIAS_FOR_MISHAPS // len(films),
+            PNEUMONIAS_FOR_MISHAPS // fewer // len(films),
         )
     ]
     total = len(HARMLESS) * sum(map(len, films.values())) + len(MISHAPS) * len(flagged)

@@ -8,12 +8,19 @@ from apps.inference.engine.bundle import Bundle
 
 from ..datasets import Example, Split
 from ..evaluation import evaluate
-from . import default, paper
+from . import default, fusion, lungcv, paper, small_cnn
+from .experiments import comparator_figures
 from .job import Job
 
 __all__ = ["RECIPES", "Job", "train"]
 
-RECIPES = {"default": default.make_bundle, "paper": paper.make_bundle}
+RECIPES = {
+    "default": default.make_bundle,
+    "paper": paper.make_bundle,
+    "small-cnn": small_cnn.make_bundle,
+    "lungcv": lungcv.make_bundle,
+    "fusion": fusion.make_bundle,
+}
 
 
 def train(recipe: str, examples: Sequence[Example], job: Job) -> Bundle:
@@ -22,7 +29,9 @@ def train(recipe: str, examples: Sequence[Example], job: Job) -> Bundle:
         split: [example for example in examples if example.split is split]
         for split in (Split.TEST, Split.EXTERNAL)
     }
-    bundle = RECIPES[recipe]([e for e in examples if e.split not in held_out], job)
-    assessor = Assessor.on_all_cores(bundle)
+    trained = RECIPES[recipe]([e for e in examples if e.split not in held_out], job)
+    assessor = Assessor.on_all_cores(trained.bundle)
     figures = {str(s): evaluate(assessor, part).figures for s, part in held_out.items() if part}
-    return replace(bundle, figures=figures)
+    if others := comparator_figures(trained.comparators, held_out[Split.TEST]):
+        figures[Split.TEST]["comparators"] = others
+    return replace(trained.bundle, figures=figures)

@@ -1,10 +1,8 @@
 """The shipped model: the paper's stages on a fine-tuned backbone, with a gate."""
 
-import hashlib
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +18,13 @@ from apps.inference.engine.preprocessing import Preprocessing
 from .. import fitting, metrics
 from ..datasets import Example
 from ..datasets.splits import train_and_calibration
-from ..features import Extractor, Shot
+from ..features import Extractor
 from ..finetuning import finetune
 from ..gate_fitting import fit_gate
 from ..lessons import Lessons
 from ..pretrained import densenet_weights
+from ..shots import Shot
+from .experiments import Trained
 from .job import Job
 
 PREPROCESSING = Preprocessing(crop_borders=True, stretch_contrast=True)
@@ -53,14 +53,14 @@ SETTINGS = [
 AS_GOOD_AS_BEST = 0.002
 
 
-def make_bundle(examples: Sequence[Example], job: Job) -> Bundle:
+def make_bundle(examples: Sequence[Example], job: Job) -> Trained:
     examples = [example for example in examples if example.kind not in UNSEEN_KINDS]
     train, calibration = train_and_calibration(examples, top_up=True)
     populations = fitting.data_for_heads(train, calibration)
     epochs = job.epochs or EPOCHS
     lessons = Lessons(train, epochs * len(train), job.seed)
     start = densenet_weights(job.pretrained)
-    checkpoint = _checkpoint(train, epochs, job)
+    checkpoint = job.checkpoint("default", train, epochs)
     tuned = finetune(start, PREPROCESSING, lessons, checkpoint)
     weights = in_half_precision(tuned.backbone)
     summary = np.array([tuned.task_weights[task] for task in SUMMARY_TASKS])
@@ -74,15 +74,7 @@ def make_bundle(examples: Sequence[Example], job: Job) -> Bundle:
     record = job.record(
         train, calibration, epochs=epochs, svm=chosen, unseen_kinds=UNSEEN_KINDS if gate else ()
     )
-    return Bundle("default", PREPROCESSING, weights, heads, gate, record)
-
-
-def _checkpoint(train: Sequence[Example], epochs: int, job: Job) -> Path:
-    """Named for the run, so that one with other data or settings starts afresh."""
-    labels = [(e.path.name, e.patient, e.pneumonia, e.frontal_chest, e.boxes) for e in train]
-    return job.checkpoint(
-        hashlib.sha256(repr((labels, epochs, job.seed)).encode()).hexdigest()[:12]
-    )
+    return Trained(Bundle("default", PREPROCESSING, weights, heads, gate, record))
 
 
 def _fit_head(

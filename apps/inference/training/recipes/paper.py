@@ -12,37 +12,58 @@ from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
 from apps.inference.engine.bundle import Bundle, in_half_precision
+from apps.inference.engine.heads import Head
+from apps.inference.engine.population import Population
 from apps.inference.engine.preprocessing import Preprocessing
 
 from .. import fitting, metrics
 from ..datasets import Example
 from ..datasets.splits import train_and_calibration
-from ..features import Extractor, Shot
+from ..features import Extractor
 from ..pretrained import densenet_weights
+from ..shots import plain
+from .experiments import Comparator, Trained
 from .job import Job
+from .paper_comparators import comparators
 
 PREPROCESSING = Preprocessing(crop_borders=False, stretch_contrast=False)
 C_VALUES = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1e-2)
 
 
-def make_bundle(examples: Sequence[Example], job: Job) -> Bundle:
+def make_bundle(examples: Sequence[Example], job: Job) -> Trained:
     populations = fitting.data_for_heads(*train_and_calibration(examples, top_up=False))
     weights = in_half_precision(densenet_weights(job.pretrained))
-    extractor = Extractor(weights, PREPROCESSING)
-    heads, chosen = {}, {}
+    extractor = Extractor(weights, PREPROCESSING, cache=job.cache)
+    heads, chosen, others = {}, {}, []
     for population, data in populations.items():
-        unseen = fitting.CalibrationFilms(data.calibration, extractor, f"{population}, calibration")
-        features = extractor.features([Shot(e) for e in data.train], f"{population}, train")
-        truth = fitting.truth_of(data.train)
-        scaler, calibrated = fit(features, truth, unseen.features, unseen.truth, job.seed)
-        heads[population] = unseen.head(fitting.folded(scaler, calibrated))
-        chosen[population] = {"c": calibrated.estimator.C}
+        heads[population], c, compared = _fit_head(population, data, extractor, job.seed)
+        chosen[population] = {"c": c}
+        others += compared
     record = job.record(
         [example for data in populations.values() for example in data.train],
         [example for data in populations.values() for example in data.calibration],
         svm=chosen,
     )
-    return Bundle("paper", PREPROCESSING, weights, heads, gate=None, training=record)
+    bundle = Bundle("paper", PREPROCESSING, weights, heads, gate=None, training=record)
+    return Trained(bundle, others)
+
+
+def _fit_head(
+    population: Population, data: fitting.HeadData, extractor: Extractor, seed: int
+) -> tuple[Head, float, list[Comparator]]:
+    unseen = fitting.CalibrationFilms(data.calibration, extractor, f"{population}, calibration")
+    features = extractor.features(plain(data.train), f"{population}, train")
+    truth = fitting.truth_of(data.train)
+    scaler, calibrated = fit(features, truth, unseen.features, unseen.truth, seed)
+    others = comparators(
+        population,
+        svm=lambda standard: calibrated.predict_proba(standard)[:, 1],
+        train=(features, truth),  # Which `fit` has standardised
+        calibration=(scaler.transform(unseen.features), unseen.truth),
+        features_of=lambda films: scaler.transform(extractor.features(plain(films), "Comparators")),
+        seed=seed,
+    )
+    return unseen.head(fitting.folded(scaler, calibrated)), calibrated.estimator.C, others
 
 
 def fit(
