@@ -35,24 +35,26 @@ class Entry:
         cls, bundle: Bundle, head: str, figures: Mapping[str, Any], time: float | None = None
     ) -> "Entry":
         size = sum(map(len, bundle.files.values())) / 1e6
-        return cls(f"{bundle.recipe} {bundle.hash[:SHORT_HASH]}", head, size, figures, time)
+        return cls(_name(bundle), head, size, figures, time)
 
 
 def run(bundles: Sequence[Bundle], examples: Sequence[Example]) -> list[Entry]:
-    entries = [entry for bundle in bundles for entry in _run(bundle, examples)]
-    if missing := [b for b in bundles if not any(b.hash[:SHORT_HASH] in e.name for e in entries)]:
-        raise DataError(
-            f"No film here is labelled for model {missing[0].hash[:SHORT_HASH]}, which has "
-            f"heads for: {', '.join(missing[0].heads)}."
-        )
-    return entries
+    labelled = {example.population for example in examples if example.scorable}
+    for bundle in bundles:
+        if labelled.isdisjoint(bundle.heads):
+            raise DataError(
+                f"No film here is labelled for model {_name(bundle)}, which has heads for: "
+                f"{', '.join(bundle.heads)}."
+            )
+    return [entry for bundle in bundles for entry in _run(bundle, examples)]
 
 
 def stored(bundles: Sequence[Bundle], split: str) -> list[Entry]:
     """What `train` measured. Refuses figures that plainly come from different films or labels."""
-    entries, films_of = [], {}  # type: ignore[var-annotated]
+    entries = []
+    films_of: dict[str, tuple] = {}
     for bundle in bundles:
-        name, heads = bundle.hash[:SHORT_HASH], bundle.figures.get(split, {}).get("heads")
+        name, heads = _name(bundle), bundle.figures.get(split, {}).get("heads")
         if not heads:
             raise DataError(f"Model {name} holds no figures for the {split} split. Add --data.")
         for head, figures in heads.items():
@@ -129,3 +131,8 @@ def _run(bundle: Bundle, examples: Sequence[Example]) -> Iterator[Entry]:
 
 def _by_head(entries: Sequence[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.head)
+
+
+def _name(bundle: Bundle) -> str:
+    label = " on NIH's label" * (bundle.training.get("label") == Label.NIH)
+    return f"{bundle.hash[:SHORT_HASH]} ({bundle.recipe}{label})"

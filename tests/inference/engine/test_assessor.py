@@ -123,3 +123,13 @@ def test_a_bundle_with_no_gate_is_guarded_by_another(assessor):
     guarded = Assessor(replace(assessor.bundle, gate=None), assessor.backbone, assessor)
     assert guarded.assess(letter(), 40).reason == "not_frontal_chest"
     assert guarded.assess(with_opacity().rotate(180), 40).estimate.side == "right"
+
+
+def test_behind_a_gatekeeper_a_bundle_scores_its_own_view_of_the_film(assessor):
+    whole = replace(assessor.bundle.preprocessing, stretch_contrast=False)
+    bundle = replace(assessor.bundle, gate=None, preprocessing=whole)
+    dim = chest().point(lambda grey: grey * 0.8)
+    features = assessor.backbone.feature_maps(whole.apply(dim).pixels).mean(axis=(1, 2))
+    score = Assessor(bundle, assessor.backbone, assessor).assess(dim, 40).estimate.score
+    assert score == pytest.approx(bundle.heads["adult"].svm.probability(features))
+    assert score != pytest.approx(assessor.assess(dim, 40).estimate.score)

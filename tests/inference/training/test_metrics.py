@@ -63,3 +63,8 @@ def test_copies_of_a_patients_film_dont_narrow_the_interval():
 
     assert width(1) == pytest.approx(2 * 1.96 * values.std() / 10, rel=0.1)
     assert width(10) == pytest.approx(width(1))
+
+
+def test_the_balanced_cut_weighs_a_rare_class_as_much_as_a_common_one():
+    truth, scores = np.array([0, 0, 0, 0, 1, 0, 0, 1], bool), np.arange(8) / 10
+    assert metrics.balanced_cut(truth, scores) == 0.4  # Plain accuracy is best at 0.7.

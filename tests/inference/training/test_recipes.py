@@ -35,6 +35,7 @@ def data(tmp_path_factory):
     return folder
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("recipe", "folds"), [("paper", 5), ("default", 1)])
 def test_a_recipe_makes_a_bundle_that_scores(data, pretrained, tmp_path, recipe, folds):
     arguments = ["--data", data, "--recipe", recipe, "--out", tmp_path, "--pretrained", pretrained]
@@ -89,6 +90,7 @@ def test_the_paper_recipes_features_are_those_of_the_plain_pipeline(data, assess
     assert ours == pytest.approx(plain.numpy(), abs=2e-3)
 
 
+@pytest.mark.thorough
 def test_a_resumed_run_ends_as_an_unbroken_one(data, tmp_path, assessor, monkeypatch):
     monkeypatch.setattr(finetuning, "BATCH", 2)
     monkeypatch.setattr(finetuning, "STEPS_BETWEEN_CHECKPOINTS", 1)
@@ -130,6 +132,7 @@ def test_a_fitted_gate_tells_films_from_other_images(data, tmp_path, assessor, m
     assert gate.look(film) == "frontal_chest" != gate.look(other)
 
 
+@pytest.mark.thorough
 def test_evaluate_agrees_with_score_and_writes_its_page(data, tmp_path):
     figures = json.loads(
         command("evaluate", "--data", data, "--split=all", "--json", "--out", tmp_path)
