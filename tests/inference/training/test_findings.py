@@ -4,6 +4,7 @@ import pytest
 
 from apps.inference.engine.assessment import Estimate
 from apps.inference.engine.findings import Finding, Findings, Verdict
+from apps.inference.training import metrics
 from apps.inference.training.datasets import Example
 from apps.inference.training.evaluation.findings import findings_figures
 from apps.inference.training.evaluation.readings import Reading
@@ -31,7 +32,9 @@ def test_a_film_is_in_one_class_or_none(labels, expected):
     assert lungcv.class_of(film(**labels)) == expected
 
 
-def test_covid_is_measured_only_on_films_that_are_labelled_for_it():
+def test_covid_is_measured_only_on_films_that_are_labelled_for_it(monkeypatch):
+    monkeypatch.setattr(metrics, "RESAMPLES", 10)
+
     def reading(source, covid, score):
         findings = Findings(dict.fromkeys(Finding, score), Verdict.UNRECOGNISED)
         estimate = Estimate("adult", 1 - score, 0, None, None, findings)

@@ -15,6 +15,7 @@ from apps.inference import registry, tasks
 from apps.inference.engine.assessor import Assessor
 from apps.inference.engine.backbone import open_backbone
 from apps.inference.engine.bundle import load_bundle
+from apps.inference.training import metrics
 from apps.inference.training.evaluation import robustness
 from apps.inference.training.features import FrozenFeatures
 from apps.inference.training.recipes import small_cnn
@@ -51,10 +52,11 @@ def scored(model, *arguments):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _few_mishaps():
+def _brief_measuring():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(robustness, "FILMS_FOR_CHANGES", 5)
         patch.setattr(robustness, "PNEUMONIAS_FOR_MISHAPS", 0)
+        patch.setattr(metrics, "RESAMPLES", 20)
         yield
 
 
