@@ -18,7 +18,8 @@ METHODS = {
 }
 REPRODUCTION = """\
 - This recipe repeats a paper, for comparison. Its score is the network's own and is not \
-calibrated, and a patient of an age for which it has no head is not assessed."""
+calibrated, and a patient of an age for which it has no head is not assessed. It takes the \
+whole image, so a border or a margin can change the tier."""
 NIH_LABEL = """\
 - Pneumonia here means NIH's label, which was mined from reports and is noisy."""
 

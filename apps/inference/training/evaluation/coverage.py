@@ -16,8 +16,9 @@ OTHER_DISEASES: dict[str, Callable[[Example], bool]] = {
 
 
 def low_figures(readings: Sequence[Reading]) -> dict[str, Any]:
+    """Of the patients for whom the bundle has a head."""
     return {
-        disease: share(r.tier is Tier.LOW for r in readings if has(r.example))
+        disease: share(r.tier is Tier.LOW for r in readings if r.unchecked and has(r.example))
         for disease, has in OTHER_DISEASES.items()
     }
 

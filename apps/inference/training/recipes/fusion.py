@@ -135,7 +135,7 @@ def make_bundle(examples: Sequence[Example], job: Job) -> Trained:
         "Calibration",
     )
     record = job.record(
-        data.train,
+        [film for row, film in enumerate(data.train) if row not in protocol.test],
         unseen.examples,
         epochs=protocol.epochs,
         settings=asdict(PAPER_SETTINGS),

@@ -71,7 +71,7 @@ def make_bundle(examples: Sequence[Example], job: Job) -> Trained:
     heads = {population: unseen.head(fitting.sigmoid_head(np.ones((1, 1)), np.zeros(1)))}
     title = "The paper's protocol: a random fifth of the training films, which also stops training"
     record = job.record(
-        data.train,
+        train,
         unseen.examples,
         epochs=epochs,
         curves=curves,
