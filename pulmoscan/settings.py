@@ -12,14 +12,26 @@ from .home import open_home, secret_key
 env = environ.Env()
 PACKAGE = Path(__file__).parent
 HOME = open_home()
+env.read_env(HOME / "settings.env")
 
 SECRET_KEY = secret_key(HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ROOT_URLCONF = "pulmoscan.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
+
+LANGUAGE_CODE = "en-gb"
+LANGUAGES = [("en-gb", "English"), ("es", "Español")]
+REPORT_LANGUAGES = [*LANGUAGES, ("fr", "Français"), ("hi", "हिन्दी"), ("ar", "العربية")]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 60 * 60
+LOCALE_PATHS = [PACKAGE / "locale"]
+
+PUBLIC_URL = env.str("PULMOSCAN_URL", "").rstrip("/")
+SENDS_EMAIL = bool(env.str("EMAIL_URL", ""))
+vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str("PULMOSCAN_MAIL_FROM", "pulmoscan@localhost")
 
 INSTALLED_APPS = [
     "apps.accounts",
@@ -48,6 +60,7 @@ MIDDLEWARE = [
     "apps.accounts.middleware.no_store",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -140,6 +153,11 @@ Q_CLUSTER = {
     "log_level": "WARNING",
 }
 
+# Each function is called this many seconds apart, by one of the machines that run workers.
+CHORES = {
+    "apps.reports.alerts.send_alerts": 30,
+}
+
 # API
 
 REST_FRAMEWORK = {
@@ -161,6 +179,7 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Every score is a model estimate, not a diagnosis.",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],  # Choices stay with their fields, and need no names of their own.
     "SERVE_AUTHENTICATION": [],
 }
 

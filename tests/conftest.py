@@ -1,19 +1,28 @@
 import shutil
+import socket
+from datetime import timedelta
 from io import BytesIO, StringIO
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from django.core.files import File
 from django.core.management import call_command
+from django.test import Client
+from django.utils import timezone
+from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from django_scopes import scopes_disabled
 
 from apps.accounts import services as accounts
+from apps.accounts import twofactor
 from apps.inference import registry, tasks
 from apps.inference.engine.assessor import Assessor
 from apps.inference.engine.bundle import load_bundle
 from apps.inference.services import receive_film
-from apps.studies.models import Film
+from apps.reports import signing
+from apps.reports.current import CurrentReport, studies_with_reports
+from apps.studies.models import Film, Patient, Study
 from apps.studies.readers import Identity
 from tests import films
 
@@ -82,6 +91,67 @@ def send(clinic):
             return receive_film(clinic=to, file=file, typed=typed, **details).study
 
     return send
+
+
+@pytest.fixture
+def by(clinic):
+    """A clinician's membership."""
+    return member(clinic, "clinician").memberships.get()
+
+
+@pytest.fixture
+def api_as():
+    """Gives a client with a token for the user, who has passed two-factor if they need to."""
+
+    def api_as(user, clinic=""):
+        device = twofactor.is_required(user) and TOTPDevice.objects.get_or_create(user=user)[0]
+        TOTPDevice.objects.update(last_t=-1)
+        otp = f"{totp(device.bin_key):06}" if device else ""
+        login = {"email": user.email, "password": PASSWORD, "otp": otp, "clinic": clinic}
+        access = Client().post("/api/v1/token/", login).json()["access"]
+        return Client(headers={"Authorization": f"Bearer {access}"})
+
+    return api_as
+
+
+@pytest.fixture
+def closed_port():
+    """Ours, and not listening."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
+
+
+def revision(study):
+    return CurrentReport.of(studies_with_reports().get(pk=study.pk)).revision
+
+
+def sign(study, by, finding="no_pneumonia", language="", **text):
+    reading = signing.Reading(finding, **text)
+    report = signing.sign(
+        study=study, reading=reading, revision=revision(study), by=by, language=language
+    )
+    study.refresh_from_db()
+    return report
+
+
+def amend(study, by, text="A correction.", **more):
+    addendum = signing.amend(study=study, text=text, revision=revision(study), by=by, **more)
+    study.refresh_from_db()
+    return addendum
+
+
+def studies_of(clinic, *rows):
+    """Rows alone, for tests of lists. Each is a tier or a status, its age in minutes, and more."""
+    made = []
+    for outcome, minutes, *more in rows:
+        since, number = timezone.now() - timedelta(minutes=minutes), uuid4().hex[:8]
+        tier = {"status": "assessed", "tier": outcome, "score": 0.5}
+        fields = {"received_at": since, "unread_since": since, "taken_on": since.date()}
+        fields |= (tier if outcome.isupper() else {"status": outcome}) | dict(*more)
+        patient = Patient.objects.create(clinic=clinic, number=number, name=f"Patient {number}")
+        made.append(Study.objects.create(clinic=clinic, patient=patient, **fields))
+    return made
 
 
 def work(*studies):

@@ -74,12 +74,22 @@ def require_clinician(membership: Membership) -> None:
         raise PermissionDenied
 
 
+def require_admin(membership: Membership) -> None:
+    if not membership.is_admin:
+        raise PermissionDenied
+
+
 def audit(
-    *, by: User | None, action: str, subject: ClinicOwned, patient: UUID | None, **details: object
+    *,
+    by: User | None,
+    action: str,
+    subject: Clinic | ClinicOwned,
+    patient: UUID | None = None,
+    **details: object,
 ) -> None:
     """`by` is None for a command run on the server."""
     AuditEntry.objects.create(
-        clinic_id=subject.clinic_id,
+        clinic_id=subject.pk if isinstance(subject, Clinic) else subject.clinic_id,
         user=by,
         action=AuditEntry.Action(action),
         subject=subject.pk,

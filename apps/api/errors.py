@@ -9,7 +9,13 @@ from rest_framework.fields import get_error_detail
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from apps.reports.signing import CONFLICTS
 from apps.studies.readers import FileFault
+
+STATUSES = {
+    FileFault.TOO_LARGE: status.HTTP_413_REQUEST_ENTITY_TOO_LARGE,
+    **dict.fromkeys(CONFLICTS, status.HTTP_409_CONFLICT),
+}
 
 
 class ErrorSerializer(serializers.Serializer):
@@ -33,8 +39,7 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         field, (first, *_) = next(iter(invalid.items()))
         detail = first if field in ("file", "non_field_errors") else f"{field}: {first}"
         response.data = {"reason": first.code, "detail": detail, "invalid": invalid}
-        if first.code == FileFault.TOO_LARGE:
-            response.status_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE
+        response.status_code = STATUSES.get(str(first.code), response.status_code)
     else:
         detail = response.data["detail"]
         response.data = {"reason": response.data.get("code", detail.code), "detail": detail}

@@ -6,11 +6,18 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.reverse import reverse
 
+from apps.accounts.forms import ClinicForm
+from apps.accounts.models import Clinic, Membership
 from apps.inference.engine.bundle import SHORT_HASH
 from apps.inference.models import Analysis
 from apps.inference.results import Result, results
 from apps.inference.wording import DISCLAIMER
-from apps.studies.models import Patient, Sex, Side, Status, Study, Tier
+from apps.reports.current import CurrentReport, Standing
+from apps.reports.dashboard import Period
+from apps.reports.models import Addendum, Report
+from apps.studies.models import Finding, Patient, Sex, Side, Status, Study, Tier
+from apps.studies.patient_lists import Effect
+from apps.studies.worklist import colleagues, is_overdue
 
 
 class SignInSerializer(serializers.Serializer):
@@ -30,26 +37,6 @@ class TokensSerializer(RefreshSerializer):
     access = serializers.CharField()
 
 
-class ReasonSerializer(serializers.Serializer):
-    reason = serializers.CharField(max_length=200)
-
-
-class FileSerializer(serializers.Serializer):
-    file = serializers.FileField()
-
-
-class UploadSerializer(FileSerializer):
-    """Describes an upload. A DICOM header can supply the patient and the date."""
-
-    prior = serializers.BooleanField(required=False, help_text="From an archive: scored last.")
-    patient_number = serializers.CharField(required=False)
-    patient_name = serializers.CharField(required=False)
-    birth_date = serializers.DateField(required=False)
-    sex = serializers.ChoiceField(Sex.choices, required=False)
-    age = serializers.FloatField(required=False, help_text="An estimate, in years.")
-    taken_on = serializers.DateField(required=False)
-
-
 class NullIfBlank(serializers.Serializer):
     """The database keeps missing text as "", and the API gives it as null."""
 
@@ -64,7 +51,7 @@ class PatientSerializer(NullIfBlank, serializers.ModelSerializer):
 
     class Meta:
         model = Patient
-        fields = ["id", "number", "name", "birth_date", "sex"]
+        fields = ["id", "number", "name", "birth_date", "sex", "merged_into"]
 
 
 class TierMeaningSerializer(serializers.Serializer):
@@ -83,7 +70,7 @@ class FileUrl(serializers.Field):
         self.kind = kind
 
     def to_representation(self, result: Result) -> str | None:
-        if not result.file(self.kind):
+        if not result.has(self.kind):
             return None
         return reverse(
             "api-film-file", [result.film.pk, self.kind], request=self.context["request"]
@@ -112,11 +99,43 @@ class FilmSerializer(NullIfBlank):
     tier_meaning = TierMeaningSerializer(allow_null=True)
     original_url = FileUrl("original")
     image_url = FileUrl("image")
+    preview_url = FileUrl("preview")
     heat_map_url = FileUrl("heat_map")
     overlay_url = FileUrl("overlay")
 
     def get_model(self, result: Result) -> str | None:
         return result.analysis.model_id[:SHORT_HASH] if result.analysis else None
+
+
+class SignedSerializer(NullIfBlank, serializers.ModelSerializer):
+    signer_registration = serializers.CharField(allow_null=True)
+    pdf_url = serializers.HyperlinkedIdentityField("api-signed-pdf")
+
+    SHARED = ("id", "signer_name", "signer_registration", "signed_at", "pdf_url", "pdf_sha256")
+
+
+class AddendumSerializer(SignedSerializer):
+    finding = serializers.ChoiceField(Finding.choices, allow_null=True)
+
+    class Meta:
+        model = Addendum
+        fields = [*SignedSerializer.SHARED, "text", "finding", "is_urgent"]
+
+
+class ReportSerializer(SignedSerializer):
+    urgent_finding = serializers.CharField(allow_null=True)
+    impression = serializers.CharField(allow_null=True)
+    follow_up = serializers.CharField(allow_null=True)
+    addenda = AddendumSerializer(many=True)
+    marks: Any = serializers.SlugRelatedField("kind", many=True, read_only=True)
+
+    class Meta:
+        model = Report
+        fields = [
+            *SignedSerializer.SHARED,
+            *("finding", "urgent_finding", "impression", "follow_up", "language"),
+            *("addenda", "marks"),
+        ]
 
 
 class StudySerializer(NullIfBlank, serializers.ModelSerializer):
@@ -134,6 +153,12 @@ class StudySerializer(NullIfBlank, serializers.ModelSerializer):
     doubt = serializers.CharField(allow_null=True, help_text="Why it has no patient.")
     prior = serializers.BooleanField(source="is_prior")
     withdrawn_because = serializers.CharField(allow_null=True)
+    indication = serializers.CharField(allow_null=True)
+    urgent = serializers.BooleanField(source="is_urgent")
+    finding = serializers.ChoiceField(Finding.choices, allow_null=True)
+    standing = serializers.SerializerMethodField()
+    revision = serializers.SerializerMethodField()
+    reports = ReportSerializer(many=True)
     films = serializers.SerializerMethodField()
     report_url = serializers.HyperlinkedIdentityField("api-study-report")
 
@@ -143,8 +168,16 @@ class StudySerializer(NullIfBlank, serializers.ModelSerializer):
             *("id", "status", "reason", "tier", "score", "side"),
             *("margin", "head", "recommendation", "cautions", "disclaimer"),
             *("patient", "doubt", "prior", "withdrawn_because"),
-            *("taken_on", "received_at", "films", "report_url"),
+            *("taken_on", "received_at", "indication", "oxygen_saturation", "urgent"),
+            *("unread_since", "standing", "finding", "needs_action_since", "revision"),
+            *("films", "reports", "report_url"),
         ]
+
+    def get_standing(self, study: Study) -> Standing:
+        return CurrentReport.of(study).standing
+
+    def get_revision(self, study: Study) -> str:
+        return CurrentReport.of(study).revision
 
     @extend_schema_field(FilmSerializer(many=True))
     def get_films(self, study: Study) -> Any:
@@ -156,3 +189,74 @@ class StudySerializer(NullIfBlank, serializers.ModelSerializer):
         # The outcome too, since a worker may have finished between reading study and films.
         shared = (*Study.OUTCOME_FIELDS, "margin", "head", "recommendation", "cautions")
         return data | {name: lead[name] for name in shared}
+
+
+class WaitingStudySerializer(StudySerializer):
+    overdue = serializers.SerializerMethodField()
+    open_by = serializers.SerializerMethodField()
+
+    class Meta(StudySerializer.Meta):
+        fields = [*StudySerializer.Meta.fields, "overdue", "open_by"]
+
+    def get_overdue(self, study: Study) -> bool:
+        return is_overdue(study)
+
+    def get_open_by(self, study: Study) -> list[str]:
+        return list(map(str, colleagues(study, self.context["request"].user)))
+
+
+class PeriodSerializer(serializers.Serializer):
+    period = serializers.ChoiceField(Period.choices, default=Period.DAYS)
+
+
+class TallySerializer(serializers.Serializer):
+    name = serializers.CharField(source="label")
+    count = serializers.IntegerField()
+    filters = serializers.DictField()
+
+
+class IntervalSerializer(serializers.Serializer):
+    first = serializers.DateField()
+    last = serializers.DateField()
+    tiers = TallySerializer(many=True)
+
+
+class DashboardSerializer(serializers.Serializer):
+    volume = TallySerializer()
+    tiers = TallySerializer(many=True)
+    intervals = IntervalSerializer(many=True)
+    time_to_sign = TallySerializer(many=True)
+    median_minutes_to_sign = serializers.IntegerField(allow_null=True)
+    refusals = TallySerializer(many=True)
+    backlog = TallySerializer(many=True, help_text="Its filters are the worklist's.")
+    needs_action = serializers.IntegerField()
+
+
+class LineSerializer(serializers.Serializer):
+    line = serializers.IntegerField()
+    number = serializers.CharField(source="details.number")
+    name = serializers.CharField(source="details.name")
+    birth_date = serializers.DateField(source="details.birth_date", allow_null=True)
+    effect = serializers.ChoiceField(Effect.choices)
+    problem = serializers.CharField()
+
+
+class PlanSerializer(serializers.Serializer):
+    lines = LineSerializer(many=True)
+    unused_columns = serializers.ListField(child=serializers.CharField())
+
+
+class ClinicSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Clinic
+        fields = ["slug", *ClinicForm.Meta.fields]
+
+
+class MemberSerializer(serializers.ModelSerializer):
+    email = serializers.CharField(source="user.email")
+    name = serializers.CharField(source="user.name")
+    registration = serializers.CharField(source="user.registration")
+
+    class Meta:
+        model = Membership
+        fields = ["email", "name", "registration", "role"]

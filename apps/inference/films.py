@@ -1,16 +1,25 @@
-"""What can happen to a film once it is in: a retry, a rejection, or a new analysis."""
+"""What can happen to a film once it is in: a retry, a rejection, an override or a new analysis."""
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from apps.accounts.models import User
-from apps.accounts.services import audit
+from apps.accounts.models import Membership, User
+from apps.accounts.services import audit, require_clinician
 from apps.studies.models import Film, Patient, Status, Study, unscored
 from apps.studies.services import REJECTED, summarise
 
 from . import queue
+from .engine.assessment import Reason
 from .engine.population import population_for
+
+GATE_REFUSALS = (
+    Reason.NOT_FRONTAL_CHEST,
+    Reason.LATERAL,
+    Reason.BAD_EXPOSURE,
+    Reason.CUT_OFF,
+    Reason.BAD_PHOTO,
+)
 
 
 @transaction.atomic
@@ -36,6 +45,18 @@ def restore(*, film: Film, by: User) -> None:
     if Film.objects.filter(pk=film.pk).exclude(rejected_because="").update(rejected_because=""):
         queue.enqueue(film=film)
         audit(by=by, action="film_restored", subject=film, patient=film.study.patient_id)
+
+
+@transaction.atomic
+def override(*, film: Film, by: Membership) -> None:
+    """Has a film that the gate refused scored anyway."""
+    require_clinician(by)
+    if not Film.objects.filter(pk=film.pk, reason__in=GATE_REFUSALS).update(ignore_gate=True):
+        message = _("Only a film that was refused for its view or quality can be scored anyway.")
+        raise ValidationError(message, "not_refused")
+    queue.enqueue(film=film)
+    patient = film.study.patient_id
+    audit(by=by.user, action="gate_overridden", subject=film, patient=patient, refusal=film.reason)
 
 
 def reassess_for_age(**which: Patient | Study) -> None:

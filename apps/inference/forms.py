@@ -3,8 +3,9 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from apps.accounts.fields import YesNoField
 from apps.accounts.models import Membership
-from apps.studies.forms import ExposureForm, PatientForm
+from apps.studies.forms import ExposureForm, PatientForm, ReferralForm
 from apps.studies.models import Study
 
 from .services import Receipt, receive_film
@@ -28,13 +29,8 @@ class FilmForm(forms.Form):
         return receive_film(clinic=study.clinic, file=file, add_to=study, sent_by=membership.user)
 
 
-class UploadForm(FilmForm, PatientForm, ExposureForm):
-    # Not a BooleanField, to which "no" and "off" are true.
-    prior = forms.TypedChoiceField(
-        choices=[(word, word) for word in ("true", "True", "1", "false", "False", "0")],
-        coerce=lambda word: word in ("true", "True", "1"),
-        required=False,
-    )
+class UploadForm(FilmForm, PatientForm, ExposureForm, ReferralForm):
+    prior = YesNoField(help_text=_("From an archive: scored last, and kept off the worklist."))
 
     def send(self, membership: Membership) -> Receipt:
         return receive_film(
@@ -43,6 +39,7 @@ class UploadForm(FilmForm, PatientForm, ExposureForm):
             typed=self.identity(),
             taken_on=self.cleaned_data["taken_on"],
             age=self.cleaned_data["age"],
-            prior=bool(self.cleaned_data["prior"]),
+            referral=self.referral(),
+            prior=self.cleaned_data["prior"],
             sent_by=membership.user,
         )

@@ -61,15 +61,14 @@ class Analysis(WriteOnce, Outcome):
     corrections = models.JSONField(default=list, blank=True)  # What the gate put right, in order
     created_at = models.DateTimeField(default=timezone.now)
     image = models.FileField(upload_to=stored_name, max_length=200, blank=True)
+    preview = models.FileField(upload_to=stored_name, max_length=200, blank=True)
     # The rest is set only if the film was assessed.
     head = models.CharField(max_length=8, choices=Head, blank=True)
     margin = models.FloatField(null=True, blank=True)
     low_cut = models.FloatField(null=True, blank=True)
     high_cut = models.FloatField(null=True, blank=True)
     peak = models.JSONField(null=True, blank=True)
-    activation = models.JSONField(null=True, blank=True)  # The map's cells, and their region
-    heat_map = models.FileField(upload_to=stored_name, max_length=200, blank=True)
-    overlay = models.FileField(upload_to=stored_name, max_length=200, blank=True)
+    activation = models.JSONField(null=True, blank=True)  # All that drawing the heat map needs
 
     class Meta:
         verbose_name_plural = "analyses"
@@ -85,3 +84,13 @@ class Heartbeat(models.Model):
 
     def __str__(self) -> str:
         return self.worker
+
+
+class Chore(models.Model):
+    """One of settings.CHORES, and when it is next due."""
+
+    name = models.CharField(primary_key=True, max_length=100)
+    due_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 
+from django.core.files import File
 from django.db.models import QuerySet
-from django.db.models.fields.files import FieldFile
 
 from apps.studies.models import Film, Status, Study, Tier
 from apps.studies.readers import FileFault
 from apps.studies.services import by_precedence
 
-from . import registry, wording
+from . import drawings, registry, wording
 from .engine.tiers import CutPoints
+from .films import GATE_REFUSALS
 from .models import Analysis
 
-FILM_FILES = ("original", "image", "heat_map", "overlay")
+FILM_FILES = ("original", "image", "preview", "heat_map", "overlay")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class TierMeaning:
     all_others: int
 
     def __str__(self) -> str:
-        return wording.TIER_MEANING % vars(self)
+        return wording.TIER_MEANING % (vars(self) | {"tier": Tier(self.tier).label})
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Result:
     @property
     def explanation(self) -> str:
         """Why there is no tier."""
-        reason = self.film.reason
+        reason = "" if self.film.tier else self.film.reason
         if self.film.rejected_because:
             return wording.REJECTED % {"why": self.film.rejected_because}
         return reason and str(wording.REASONS.get(reason, wording.REASONS[FileFault.UNREADABLE]))
@@ -65,6 +66,8 @@ class Result:
         if not (analysis := self.analysis):
             return []
         found = [wording.CORRECTIONS[correction] for correction in analysis.corrections]
+        if self.film.is_overridden:
+            found.insert(0, wording.OVERRIDDEN)
         if self.estimate and analysis.head == Analysis.Head.ADULT:
             if self.film.age is None:
                 found.append(wording.UNKNOWN_AGE)
@@ -75,7 +78,7 @@ class Result:
     @property
     def tier_meaning(self) -> TierMeaning | None:
         analysis = self.estimate
-        if analysis is None or analysis.score is None:
+        if analysis is None or analysis.score is None or analysis.is_overridden:
             return None
         assert analysis.low_cut is not None
         assert analysis.high_cut is not None
@@ -90,11 +93,25 @@ class Result:
         tier = cuts.tier(analysis.score)
         return TierMeaning(tier, sick.count(tier), len(sick), others.count(tier), len(others))
 
-    def file(self, kind: str) -> FieldFile | None:
-        """One of FILM_FILES, if the film has it."""
-        owners = (self.film, self.analysis, self.estimate, self.estimate)
-        owner = dict(zip(FILM_FILES, owners, strict=True)).get(kind)
-        return (owner and getattr(owner, kind)) or None
+    @property
+    def can_be_overridden(self) -> bool:
+        return self.film.reason in GATE_REFUSALS
+
+    def has(self, kind: str) -> bool:
+        """Whether one of FILM_FILES is ready."""
+        if kind in drawings.PLAIN:
+            return bool(self.analysis and self.analysis.image)
+        return kind == "original" or (kind in FILM_FILES and self.estimate is not None)
+
+    def file(self, kind: str) -> File | None:
+        if kind == "original":
+            return self.film.original
+        if kind in drawings.PLAIN:
+            analysis = self.analysis
+            return getattr(analysis, kind) if analysis else drawings.from_original(self.film, kind)
+        if not (self.estimate and kind in FILM_FILES):
+            return None
+        return (drawings.overlay if kind == "overlay" else drawings.heat_layer)(self.estimate)
 
 
 def results(study: Study) -> list[Result]:
@@ -102,5 +119,5 @@ def results(study: Study) -> list[Result]:
     return [Result(film) for film in by_precedence(study.films.all())]
 
 
-def studies_with_results() -> QuerySet[Study]:
-    return Study.objects.select_related("clinic", "patient").prefetch_related("films__analyses")
+def with_results(studies: QuerySet[Study]) -> QuerySet[Study]:
+    return studies.select_related("clinic", "patient").prefetch_related("films__analyses")

@@ -11,10 +11,12 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.models import Clinic, User
 from apps.accounts.services import take_turn
-from apps.studies import filing, identity, readers
+from apps.studies import filing, identity, readers, referrals
 from apps.studies.models import Film, Study
 from apps.studies.readers import Header, Identity
+from apps.studies.referrals import NO_REFERRAL, Referral
 from apps.studies.rules import check_born_by, check_not_future, refusal
+from apps.studies.worklist import await_reading
 
 from . import queue
 from .films import reassess_for_age
@@ -35,6 +37,7 @@ def receive_film(
     typed: Identity = NO_DETAILS,
     taken_on: date | None = None,
     age: float | None = None,
+    referral: Referral = NO_REFERRAL,
     add_to: Study | None = None,
     prior: bool = False,
     sent_by: User | None = None,
@@ -70,17 +73,18 @@ def receive_film(
         stated_age=header.age if age is None else age,
         series_uid=header.series_uid,
         instance_uid=header.instance_uid,
-        is_prior=prior,
+        is_prior=prior and not referral.is_urgent,
         sent_by=sent_by,
     )
     if first := filing.repeat_of(film):
-        if sent_by and not prior:  # Not for a watched folder, which sends its old files again.
+        if sent_by and not film.is_prior:  # Not for a watched folder, which sends old files again.
             _bring_back(first)
+        referrals.add_to(first, referral)
         return Receipt(first, is_repeat=True)
     # Stored first, so that no row lacks its file, and the database isn't locked meanwhile.
     film.original.save(f"original.{header.extension}", ContentFile(data), save=False)
     try:
-        receipt = _file(film, typed, header, taken_on, add_to)
+        receipt = _file(film, typed, header, taken_on, referral, add_to)
     except Exception:
         film.original.delete(save=False)
         raise
@@ -91,10 +95,16 @@ def receive_film(
 
 @transaction.atomic
 def _file(
-    film: Film, typed: Identity, header: Header, taken_on: date, add_to: Study | None
+    film: Film,
+    typed: Identity,
+    header: Header,
+    taken_on: date,
+    referral: Referral,
+    add_to: Study | None,
 ) -> Receipt:
     take_turn(film.clinic)
     if first := filing.repeat_of(film):
+        referrals.add_to(first, referral)
         return Receipt(first, is_repeat=True)
     if add_to:
         as_it_was = {"pk": add_to.pk, "patient": add_to.patient, "withdrawn_because": ""}
@@ -111,6 +121,9 @@ def _file(
         reassess_for_age(study__patient=study.patient)
     if not film.is_prior and not add_to:
         _bring_back(study)
+    if study.finding or not study.is_prior:
+        await_reading(study)
+    referrals.add_to(study, referral)
     film.study, film.is_prior = study, study.is_prior
     film.machine = filing.machine_for(clinic=film.clinic, header=header)
     film.save()
@@ -124,6 +137,8 @@ def _bring_back(study: Study) -> None:
         study.is_prior = False
         study.save(update_fields=["is_prior"])
         study.films.update(is_prior=False)
+        if not study.finding:
+            await_reading(study)
 
 
 def _check_belongs(study: Study, header: Header) -> None:

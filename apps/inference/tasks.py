@@ -5,21 +5,20 @@ import logging
 from dataclasses import astuple
 from functools import lru_cache
 
-from django.core.files.base import ContentFile
 from django.db import transaction
 
 from apps.accounts.services import working_in
-from apps.studies.models import Film, Status, unscored
+from apps.studies.models import OVERRIDDEN, Film, Status, unscored
 from apps.studies.readers import UnusableFile
 
-from . import queue, registry
-from .engine import pictures
+from . import drawings, queue, registry
 from .engine.assessment import Assessment
 from .engine.assessor import Assessor
 from .engine.backbone import open_backbone
 from .engine.tiers import Preset
 from .models import Analysis, InstalledModel
 from .scoring import assess_file
+from .signals import analysis_finished
 
 logger = logging.getLogger(__name__)
 
@@ -63,15 +62,15 @@ def _analyse(film: Film) -> None:
     kept = False
     try:
         try:
-            _record(
-                analysis, assess_file(assessor, data, film.age, Preset(film.clinic.tier_preset))
-            )
+            preset = Preset(film.clinic.tier_preset)
+            found = assess_file(assessor, data, film.age, preset, ignore_gate=film.ignore_gate)
+            _record(analysis, found)
         except UnusableFile as refusal:
             analysis.reason = refusal.fault
         kept = _keep(analysis)
     finally:
         if not kept:
-            for picture in (analysis.image, analysis.heat_map, analysis.overlay):
+            for picture in (analysis.image, analysis.preview):
                 picture.delete(save=False)
 
 
@@ -79,6 +78,7 @@ def _analyse(film: Film) -> None:
 def _keep(analysis: Analysis) -> bool:
     if settled := queue.settle(film=analysis.film, outcome=analysis.outcome):
         analysis.save()
+        analysis_finished.send(Analysis, analysis=analysis)
     return settled
 
 
@@ -87,15 +87,14 @@ def _record(analysis: Analysis, assessment: Assessment) -> None:
     film, estimate = assessment.film, assessment.estimate
     analysis.corrections = list(assessment.corrections)
     analysis.reason = assessment.reason or ""
-    analysis.image.save("film.jpg", ContentFile(pictures.display_jpeg(film)), save=False)
+    drawings.store_plain(analysis, film)
     if estimate is None:
         return
     heat = estimate.heat_map
     analysis.status, analysis.head = Status.ASSESSED, estimate.head
+    analysis.reason = OVERRIDDEN if analysis.film.ignore_gate else ""
     analysis.tier, analysis.side = estimate.tier, estimate.side
     analysis.score, analysis.margin = estimate.score, estimate.margin
     analysis.low_cut, analysis.high_cut = astuple(estimate.cut_points)
     analysis.peak = heat.peak()
-    analysis.activation = {"cells": heat.cells.tolist(), "region": astuple(heat.region)}
-    analysis.heat_map.save("heat.png", ContentFile(pictures.heat_png(film, heat)), save=False)
-    analysis.overlay.save("overlay.jpg", ContentFile(pictures.overlay_jpeg(film, heat)), save=False)
+    analysis.activation = drawings.activation(film, heat)

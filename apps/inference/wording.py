@@ -59,6 +59,24 @@ REASONS: dict[str, object] = {
     SERVER_ERROR: _("The server had a fault. The film is kept: try again."),
 }
 
+SHORT_REASONS: dict[str, object] = {
+    Reason.NOT_FRONTAL_CHEST: _("Not a frontal chest"),
+    Reason.LATERAL: _("Lateral only"),
+    Reason.BLANK: _("Blank"),
+    Reason.BAD_EXPOSURE: _("Too dark or pale"),
+    Reason.CUT_OFF: _("Lungs cut off"),
+    Reason.BAD_PHOTO: _("Poor photo"),
+    Reason.INFANT: _("Infant"),
+    Reason.NO_HEAD: _("No model for this age"),
+    FileFault.UNREADABLE: _("Unreadable file"),
+    WORKER_DIED: _("Analysis stopped"),
+    SERVER_ERROR: _("Server fault"),
+    "rejected": _("Rejected"),
+}
+
+OVERRIDDEN = _(
+    "The model refused this film, and a clinician had it scored anyway. The score may be wrong."
+)
 UNKNOWN_AGE = _(
     "The patient's age is unknown, so the film was scored as an adult's. That is unreliable for "
     "a young child."

@@ -3,11 +3,24 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 from django.views.generic import RedirectView
+from django.views.i18n import set_language
 
 from apps.accounts.middleware import before_second_factor
 
 from .forms import SignInForm
-from .views import corrections, entry, health, model, patients, studies, upload
+from .views import (
+    corrections,
+    entry,
+    files,
+    health,
+    model,
+    patients,
+    preferences,
+    reading,
+    studies,
+    upload,
+    worklist,
+)
 
 sign_in = LoginView.as_view(
     template_name="portal/sign_in.html", form_class=SignInForm, redirect_authenticated_user=True
@@ -16,19 +29,31 @@ sign_in = LoginView.as_view(
 icon = RedirectView.as_view(url=f"{settings.STATIC_URL}portal/icon.svg")
 
 clinic_pages = [
-    path("", studies.study_list, name="studies"),
+    path("", worklist.worklist, name="worklist"),
+    path("needs-action/", worklist.needs_action, name="needs-action"),
+    path("dashboard/", studies.dashboard_page, name="dashboard"),
+    path("settings/", preferences.clinic_settings, name="settings"),
     path("upload/", upload.upload, name="upload"),
     path("import/", upload.import_films, name="import"),
-    path("in-doubt/", studies.doubt_list, name="in-doubt"),
-    path("studies/<uuid:pk>/", studies.study_page, name="study"),
+    path("in-doubt/", worklist.in_doubt, name="in-doubt"),
+    path("studies/", studies.study_list, name="studies"),
+    path("studies.csv", studies.export_studies, name="studies-export"),
+    path("studies/<uuid:pk>/", reading.study_page, name="study"),
+    path("studies/<uuid:pk>/sign/", reading.sign, name="study-sign"),
+    path("studies/<uuid:pk>/amend/", reading.amend, name="study-amend"),
+    path("studies/<uuid:pk>/contact/", reading.record_contact, name="study-contact"),
+    path("studies/<uuid:pk>/presence/", reading.presence, name="study-presence"),
+    path("studies/<uuid:pk>/notes/", corrections.note_referral, name="study-notes"),
     path("studies/<uuid:pk>/add-film/", upload.add_film, name="study-add"),
     path("studies/<uuid:pk>/redate/", corrections.redate_study, name="study-redate"),
     path("studies/<uuid:pk>/move/", corrections.move_study, name="study-move"),
     path("studies/<uuid:pk>/withdraw/", corrections.withdraw_study, name="study-withdraw"),
     path("studies/<uuid:pk>/reinstate/", corrections.reinstate_study, name="study-reinstate"),
-    path("studies/<uuid:pk>/retry/", studies.retry, name="retry"),
-    path("studies/<uuid:pk>/report.pdf", studies.report, name="report"),
-    path("films/<uuid:pk>/<slug:kind>", studies.film_file, name="film-file"),
+    path("studies/<uuid:pk>/retry/", corrections.retry, name="retry"),
+    path("studies/<uuid:pk>/report.pdf", files.report, name="report"),
+    path("signed/<uuid:pk>.pdf", files.signed_pdf, name="signed-pdf"),
+    path("films/<uuid:pk>/<slug:kind>", files.film_file, name="film-file"),
+    path("films/<uuid:pk>/override/", corrections.override_gate, name="film-override"),
     path("films/<uuid:pk>/take-out/", corrections.take_out_film, name="film-take-out"),
     path("films/<uuid:pk>/reject/", corrections.reject_film, name="film-reject"),
     path("films/<uuid:pk>/restore/", corrections.restore_film, name="film-restore"),
@@ -44,7 +69,9 @@ clinic_pages = [
 ]
 
 urlpatterns = [
-    path("", entry.home, name="home"),
+    path("", worklist.home, name="home"),
+    path("account/", preferences.account, name="account"),
+    path("language/", login_not_required(set_language), name="language"),
     path("favicon.ico", login_not_required(icon)),  # The admin's pages name no icon.
     path("healthz", health.healthz, name="healthz"),
     path("setup/<str:token>/", entry.setup, name="setup"),

@@ -16,6 +16,7 @@ from apps.studies.identity import Doubt
 from apps.studies.models import Film, Patient, Study
 from apps.studies.readers import Identity
 from apps.studies.services import summarise
+from apps.studies.worklist import await_reading
 
 from .models import Report, ReportMark
 
@@ -28,7 +29,7 @@ def identify(*, study: Study, details: Identity, by: Membership) -> None:
     _lock(study)
     if study.patient:
         raise ValidationError(_("Someone has already filed this study under a patient."))
-    _file_under(study, details, by, "study_identified")
+    _file_under(study, details, by, Kind.IDENTIFIED)
 
 
 @transaction.atomic
@@ -37,7 +38,8 @@ def move(*, study: Study, details: Identity, by: Membership) -> None:
     _lock(study)
     former = study.patient
     study.films.update(stated_age=None)  # It came with the wrong patient's details.
-    _file_under(study, details, by, "study_moved")
+    _file_under(study, details, by, Kind.MOVED)
+    _read_again(study)
     if former:
         _take_back_details(study, former)
 
@@ -51,13 +53,19 @@ def take_out(*, film: Film, by: Membership) -> Study:
     if former.films.count() < 2:
         raise ValidationError(_("It is the study's only film. Move the study instead."))
     study = Study.objects.create(
-        clinic=film.clinic, doubt=Doubt.TAKEN_OUT, taken_on=former.taken_on, is_prior=film.is_prior
+        clinic=film.clinic,
+        doubt=Doubt.TAKEN_OUT,
+        taken_on=former.taken_on,
+        is_prior=film.is_prior,
+        is_urgent=former.is_urgent,
+        unread_since=None if film.is_prior else film.received_at,
     )
     Film.objects.filter(pk=film.pk).update(study=study, stated_age=None)
     summarise(study=former)
     summarise(study=study)
     reassess_for_age(study=study)
     _mark(former.reports.all(), Kind.TAKEN_OUT, by)
+    _read_again(former)
     audit(
         by=by.user, action="film_taken_out", subject=former, patient=former.patient_id, film=film.pk
     )
@@ -130,16 +138,22 @@ def correct(*, patient: Patient, details: Identity, by: Membership) -> None:
     audit(by=by.user, action="patient_corrected", subject=patient, patient=patient.pk, **change)
 
 
-def _file_under(study: Study, details: Identity, by: Membership, action: str) -> None:
+def _file_under(study: Study, details: Identity, by: Membership, kind: Kind) -> None:
     known, was = rules.patient_meant(details), study.patient_id
     if known and known.pk == was:
         raise rules.refusal("patient_number", _("The study is already this patient's."))
     rules.check_born_by(study.taken_on, details.birth_date or (known.birth_date if known else None))
     study.patient, study.doubt = filing.patient_for(clinic=study.clinic, details=details), ""
     study.save(update_fields=["patient", "doubt"])
-    _mark(study.reports.all(), Kind.MOVED, by)
+    _mark(study.reports.all(), kind, by)
     reassess_for_age(study__patient=study.patient)
-    audit(by=by.user, action=action, subject=study, patient=study.patient_id, was=was)
+    audit(by=by.user, action=f"study_{kind}", subject=study, patient=study.patient_id, was=was)
+
+
+def _read_again(study: Study) -> None:
+    """What was signed was about another patient, or another's film."""
+    if study.finding:
+        await_reading(study)
 
 
 def _take_back_details(study: Study, former: Patient) -> None:

@@ -1,12 +1,13 @@
 """What a clinician signs, what is added to it, and the PDF that stands in until then."""
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import ClinicOwned, User, WriteOnce, stored_name
 from apps.inference.models import Analysis
-from apps.studies.models import Study
+from apps.studies.models import Finding, Study
 
 
 class Signed(WriteOnce):
@@ -26,11 +27,6 @@ class Signed(WriteOnce):
 class Report(Signed):
     """A clinician's own reading. A film that arrives later calls for the next in `sequence`."""
 
-    class Finding(models.TextChoices):
-        PNEUMONIA = "pneumonia", _("Pneumonia")
-        NO_PNEUMONIA = "no_pneumonia", _("No pneumonia")
-        INDETERMINATE = "indeterminate", _("Indeterminate")
-
     study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
     sequence = models.PositiveSmallIntegerField(default=1)
     # What the clinician had before them. None if the model had failed or not yet answered.
@@ -39,21 +35,42 @@ class Report(Signed):
     urgent_finding = models.TextField(blank=True)
     impression = models.TextField(blank=True)
     follow_up = models.TextField(blank=True)
+    language = models.CharField(max_length=8, choices=settings.REPORT_LANGUAGES)
 
     class Meta:
+        ordering = ["sequence"]
         constraints = [models.UniqueConstraint("study", "sequence", name="one_signer_at_a_time")]
 
 
 class Addendum(Signed):
     report = models.ForeignKey(Report, models.CASCADE, related_name="addenda")
     text = models.TextField()
+    finding = models.CharField(max_length=16, choices=Finding, blank=True)  # If it changes
+    is_urgent = models.BooleanField(default=False)
 
     class Meta:
         verbose_name_plural = "addenda"
+        ordering = ["signed_at"]
+
+    @property
+    def study(self) -> Study:
+        return self.report.study
+
+
+class Contact(WriteOnce):
+    """The patient was told of a positive or urgent report."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="contacts")
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+    note = models.CharField(max_length=300, blank=True)
+
+    class Meta:
+        ordering = ["at"]
 
 
 class PreliminaryPdf(ClinicOwned):
-    """Made again whenever what it would say has changed."""
+    """Stands in while no frozen PDF says what is so. Made again whenever that changes."""
 
     study = models.OneToOneField(Study, models.CASCADE, related_name="+")
     source_sha256 = models.CharField(max_length=64)  # Of the HTML that it was set from
@@ -64,6 +81,7 @@ class ReportMark(WriteOnce):
     """Says that a signed report no longer stands as it was signed. The report itself is frozen."""
 
     class Kind(models.TextChoices):
+        IDENTIFIED = "identified", _("The patient was identified after this was signed.")
         MOVED = "moved", _("The study was filed under another patient after this was signed.")
         MERGED = "merged", _("The patient's record was merged into another after this was signed.")
         CORRECTED = "corrected", _("A date or the patient's details were corrected after signing.")

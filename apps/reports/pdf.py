@@ -5,28 +5,41 @@ import threading
 from functools import cache
 from typing import Any
 
-from django.db.models.fields.files import FieldFile
+from django.core.files import File
 from django.template.loader import render_to_string
+from django.utils import timezone, translation
 from PIL import ImageFile
 
 from apps.inference.results import results
 from apps.inference.wording import DISCLAIMER
-from apps.studies.models import Study
+
+from .current import CurrentReport
 
 _typesetting = threading.Lock()  # Pango's fonts can't be used by two threads at once.
+# Tried in turn until the report fits on one page
+SQUEEZES = [
+    "",
+    "figure img { height: 48mm !important }",
+    "figure img { height: 34mm !important } html { font-size: 8pt !important }",
+]
 
 
-def report_html(study: Study) -> str:
+def report_html(current: CurrentReport, language: str = "") -> str:
+    study, clinic = current.study, current.study.clinic
     lead, *others = results(study)
+    language = language or (current.report.language if current.report else clinic.report_language)
     context = {
+        "current": current,
         "study": study,
         "result": lead,
         "others": others,
-        "image": _data_url(lead.file("image")),
-        "overlay": _data_url(lead.file("overlay")),
+        "logo": _data_url(bytes(clinic.logo), "png"),
+        "image": _picture(lead.file("preview") if lead.has("preview") else None),
+        "overlay": _picture(lead.file("overlay")),
         "disclaimer": DISCLAIMER,
     }
-    return render_to_string("reports/report.html", context)
+    with translation.override(language), timezone.override(clinic.zone):
+        return render_to_string("reports/report.html", context)
 
 
 def typeset(html: str) -> bytes:
@@ -37,7 +50,13 @@ def typeset(html: str) -> bytes:
     ImageFile.LOAD_TRUNCATED_IMAGES = False
     with _typesetting:
         fetcher = weasyprint.URLFetcher(allowed_protocols=["data"], fail_on_errors=True)
-        return weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(font_config=_fonts())
+        page = weasyprint.HTML(string=html, url_fetcher=fetcher)
+        tried = []
+        for squeeze in SQUEEZES:
+            tried.append(page.render(_fonts(), stylesheets=[weasyprint.CSS(string=squeeze)]))
+            if len(tried[-1].pages) == 1:
+                return tried[-1].write_pdf()
+        return tried[0].write_pdf()
 
 
 @cache
@@ -47,8 +66,12 @@ def _fonts() -> Any:
     return FontConfiguration()
 
 
-def _data_url(jpeg: FieldFile | None) -> str:
+def _picture(jpeg: File | None) -> str:
     if not jpeg:
         return ""
-    with jpeg.open() as file:
-        return "data:image/jpeg;base64," + base64.b64encode(file.read()).decode()
+    with jpeg.open("rb") as file:
+        return _data_url(file.read(), "jpeg")
+
+
+def _data_url(picture: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}" if picture else ""

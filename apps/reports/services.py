@@ -1,20 +1,30 @@
-"""Gives a study's PDF."""
+"""Gives a study's PDFs."""
 
 import hashlib
+from uuid import UUID
 
 from django.core.files.base import ContentFile
 from django.db import transaction
 from django.db.models.fields.files import FieldFile
+from django.shortcuts import get_object_or_404
 
 from apps.studies.models import Study
 
-from .models import PreliminaryPdf
+from .current import CurrentReport
+from .models import Addendum, PreliminaryPdf, Report
 from .pdf import report_html, typeset
 
 
-def report_pdf(*, study: Study) -> FieldFile:
-    """The stored PDF, made first if there is none that says what the study says now."""
-    html = report_html(study)
+def signing_by_id(pk: UUID) -> Report | Addendum:
+    return Report.objects.filter(pk=pk).first() or get_object_or_404(Addendum, pk=pk)
+
+
+def report_pdf(*, study: Study, language: str = "") -> FieldFile:
+    """The PDF that says what is so now. A frozen one keeps the language that it was signed in."""
+    current = CurrentReport.of(study)
+    if current.frozen:
+        return current.frozen.pdf
+    html = report_html(current, language)
     source = hashlib.sha256(html.encode()).hexdigest()
     if stored := PreliminaryPdf.objects.filter(study=study, source_sha256=source).first():
         return stored.pdf

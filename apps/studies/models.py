@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Q, When
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -39,6 +39,28 @@ class Side(models.TextChoices):
     UNAVAILABLE = "unavailable", _("Unavailable")
 
 
+class Finding(models.TextChoices):
+    PNEUMONIA = "pneumonia", _("Pneumonia")
+    NO_PNEUMONIA = "no_pneumonia", _("No pneumonia")
+    INDETERMINATE = "indeterminate", _("Indeterminate")
+
+
+class Priority(models.IntegerChoices):
+    """The worklist's order."""
+
+    URGENT = 0
+    HIGH = 1
+    UNKNOWN = 2
+    MEDIUM = 3
+    LOW = 4
+
+
+OVERRIDDEN = "gate_overridden"  # The only reason that an assessed film can have
+CURRENT = Q(is_prior=False, withdrawn_because="")
+UNREAD = Q(unread_since__isnull=False, withdrawn_because="")
+NEEDS_ACTION = Q(needs_action_since__isnull=False, withdrawn_because="")
+
+
 class Outcome(models.Model):
     """Where a film stands, or a study by its films. Only an assessed one has a tier."""
 
@@ -63,6 +85,10 @@ class Outcome(models.Model):
     @property
     def outcome(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.OUTCOME_FIELDS}
+
+    @property
+    def is_overridden(self) -> bool:
+        return self.reason == OVERRIDDEN
 
 
 def unscored(status: Status, reason: str = "") -> dict[str, Any]:
@@ -132,6 +158,29 @@ class Study(ClinicOwned, Outcome):
     withdrawn_because = models.CharField(max_length=200, blank=True)  # Set if entered in error
     taken_on = models.DateField()
     received_at = models.DateTimeField(default=timezone.now)
+    received_on = models.DateField()  # In the clinic's time zone
+    # What the staff noted
+    indication = models.CharField(max_length=300, blank=True)
+    oxygen_saturation = models.PositiveSmallIntegerField(null=True, blank=True)
+    is_urgent = models.BooleanField(default=False)
+    # Where its reading stands. The signed reports are the record, and these are for lists.
+    unread_since = models.DateTimeField(null=True, blank=True)
+    alerted = models.BooleanField(default=False)
+    finding = models.CharField(max_length=16, choices=Finding, blank=True)
+    minutes_to_sign = models.PositiveIntegerField(null=True, blank=True)
+    needs_action_since = models.DateTimeField(null=True, blank=True)
+    priority = models.GeneratedField(
+        expression=Case(
+            When(is_urgent=True, then=Priority.URGENT.value),
+            When(tier=Tier.HIGH, then=Priority.HIGH.value),
+            # The score of a film that the gate refused can't be trusted to delay it.
+            When(tier=Tier.MEDIUM, reason="", then=Priority.MEDIUM.value),
+            When(tier=Tier.LOW, reason="", then=Priority.LOW.value),
+            default=Priority.UNKNOWN.value,
+        ),
+        output_field=models.SmallIntegerField(),
+        db_persist=True,
+    )
     study_uid = models.CharField(max_length=64, blank=True)
     accession_number = models.CharField(max_length=64, blank=True)
     # The gaps in a known patient's details that it filled, to be emptied if it proves not theirs.
@@ -159,7 +208,34 @@ class Study(ClinicOwned, Outcome):
             ),
             models.Index(fields=["clinic", "study_uid"]),
             models.Index(fields=["patient", "-taken_on", "-received_at"]),
+            models.Index(
+                fields=["clinic", "priority", "unread_since", "tier"],
+                condition=UNREAD,
+                name="worklist",
+            ),
+            models.Index(
+                fields=["clinic", "needs_action_since"], condition=NEEDS_ACTION, name="needs_action"
+            ),
+            models.Index(
+                fields=[
+                    *("clinic", "received_on", "received_at"),
+                    *("tier", "status", "reason", "finding", "minutes_to_sign"),
+                ],
+                condition=CURRENT,
+                name="dashboard",
+            ),
         ]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.received_on = self.received_on or timezone.localdate(
+            self.received_at, self.clinic.zone
+        )
+        super().save(*args, **kwargs)
+
+    @property
+    def is_signed(self) -> bool:
+        """And hasn't changed since in a way that calls for another reading."""
+        return bool(self.finding) and self.unread_since is None
 
     @property
     def sent_identity(self) -> Identity:
@@ -189,6 +265,7 @@ class Film(ClinicOwned, Outcome):
     received_at = models.DateTimeField(default=timezone.now)
     rejected_because = models.CharField(max_length=200, blank=True)  # Set on a bad exposure
     is_prior = models.BooleanField(default=False)  # As its study; here for the queue's index
+    ignore_gate = models.BooleanField(default=False)  # A clinician asked for a score anyway.
     attempts = models.PositiveSmallIntegerField(default=0)
     leased_until = models.DateTimeField(null=True, blank=True)
 
@@ -206,3 +283,16 @@ class Film(ClinicOwned, Outcome):
         study = self.study
         who = study.patient.identity if study.patient else study.sent_identity
         return who.age_on(study.taken_on, self.stated_age)
+
+
+class Presence(ClinicOwned):
+    """The study that someone had open, and when their browser last said so."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="presences")
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["clinic", "user"], name="one_study_open_each")
+        ]

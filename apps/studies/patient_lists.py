@@ -70,10 +70,10 @@ class Plan:
 def plan_import(data: bytes, order: dates.Order | None, today: date) -> Plan:
     """Raises TableError, or OrderUnknown if the dates could be day-first or month-first."""
     if len(data) > MAX_BYTES:
-        raise TableError(f"it is larger than {MAX_BYTES >> 20} MB")
+        raise TableError(gettext("it is larger than %d MB") % (MAX_BYTES >> 20))
     rows = list(islice(read_table(data, {"number"}, SYNONYMS), MAX_ROWS + 1))
     if not 0 < len(rows) <= MAX_ROWS:
-        raise TableError(f"it must have from 1 to {MAX_ROWS:,} rows")
+        raise TableError(gettext("it must have from 1 to %s rows") % f"{MAX_ROWS:,}")
     unused = [name for name in rows[0].cells if name and name not in COLUMNS]
     _check_columns(rows, unused)
     order = order or dates.order_of((row["birth_date"] for row in rows), today)
@@ -87,13 +87,18 @@ def _check_columns(rows: list[Row], unused: list[str]) -> None:
     rivals = [name for name in unused if re.search(r"(^|_)(no|num|number|id|mrn|code)$", name)]
     if counts_rows and rivals:
         raise TableError(
-            f"the record numbers only count the rows; if they are in {rivals[0]}, name that "
-            "column Record number and remove the other"
+            gettext(
+                "the record numbers only count the rows; if they are in %s, name that "
+                "column Record number and remove the other"
+            )
+            % rivals[0]
         )
     if dates.half_converted([row["birth_date"] for row in rows]):
         raise TableError(
-            "some birth dates are dates and some are text, so a spreadsheet may have swapped "
-            "days and months; import the list that it was made from"
+            gettext(
+                "some birth dates are dates and some are text, so a spreadsheet may have swapped "
+                "days and months; import the list that it was made from"
+            )
         )
 
 
@@ -136,15 +141,17 @@ def _born(text: str, order: dates.Order | None, today: date) -> date | None:
         return None
     born = dates.readings(text, today).get(order or dates.Order.DAY_FIRST)
     if born is None:
-        raise ValueError(f"{text!r} is not a {order} date")
+        raise ValueError(
+            gettext("%(text)r is not a %(order)s date") % {"text": text, "order": order}
+        )
     if not date(1900, 1, 1) < born <= today:
-        raise ValueError(f"{text!r} can't be a birth date")
+        raise ValueError(gettext("%r can't be a birth date") % text)
     return born
 
 
 def _sex(row: Row) -> str:
     if (text := row["sex"].lower()) not in {*SEXES, *UNKNOWN, "u"}:
-        raise ValueError(f"the sex is {row['sex']!r}; use M, F or O")
+        raise ValueError(gettext("the sex is %r; use M, F or O") % row["sex"])
     return SEXES.get(text, "")
 
 

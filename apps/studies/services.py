@@ -7,7 +7,7 @@ from datetime import date
 from django.db.models import Q, QuerySet
 
 from .identity import folded, number_key
-from .models import Film, Patient, Status, Study, Tier
+from .models import CURRENT, Film, Patient, Status, Study, Tier
 from .readers import dates
 
 LATERAL, REJECTED = "lateral", "rejected"  # The reasons on films that don't count
@@ -30,6 +30,7 @@ def by_precedence(films: Iterable[Film]) -> list[Film]:
             film.reason == REJECTED,
             film.reason == LATERAL,
             PRECEDENCE.index(film.tier or film.status),
+            not film.is_overridden,
             -(film.score or 0),
         ),
     )
@@ -48,9 +49,21 @@ def history(patient: Patient) -> QuerySet[Study]:
     return patient.studies.order_by("-taken_on", "-received_at")
 
 
+def earlier_studies(study: Study) -> QuerySet[Study]:
+    """The same patient's, to compare it with. Newest first."""
+    if study.patient is None:
+        return Study.objects.none()
+    others = history(study.patient).exclude(pk=study.pk)
+    return others.filter(taken_on__lte=study.taken_on, withdrawn_because="")
+
+
 def current_studies() -> QuerySet[Study]:
     """The clinic's own work: neither priors nor those entered in error."""
-    return Study.objects.filter(is_prior=False, withdrawn_because="")
+    return Study.objects.filter(CURRENT)
+
+
+def newest_studies() -> QuerySet[Study]:
+    return current_studies().order_by("-received_on", "-received_at")
 
 
 def studies_in_doubt() -> QuerySet[Study]:

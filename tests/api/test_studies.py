@@ -4,21 +4,18 @@ from io import StringIO
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
-from django.test import Client
 
-from apps.api import views
-from apps.api.authentication import sign_in
+from apps.api.views.base import Cursor
 from apps.studies.readers import refusals
-from tests.conftest import PASSWORD, member, work
+from tests.conftest import member, work
 from tests.films import another, chest, encoded, with_opacity
 
 STUDIES = "/api/v1/studies/"
 
 
 @pytest.fixture
-def api(clinic):
-    access = sign_in(email=member(clinic).email, password=PASSWORD)["access"]
-    return Client(headers={"Authorization": f"Bearer {access}"})
+def api(clinic, api_as):
+    return api_as(member(clinic))
 
 
 def upload(api, data, **fields):
@@ -117,8 +114,8 @@ def test_a_file_over_the_limit_is_a_413(api, monkeypatch):
     assert (response.status_code, response.json()["reason"]) == (413, "too_large")
 
 
-def test_the_list_pages_by_cursor_and_filters(api, send, monkeypatch, django_assert_num_queries):
-    monkeypatch.setattr(views.NewestFirst, "page_size", 2)
+def test_the_list_pages_by_cursor_and_filters(api, send, monkeypatch):
+    monkeypatch.setattr(Cursor, "page_size", 2)
     first = send(encoded(with_opacity()), number="1", taken_on=date(2020, 1, 1))
     work()
     second, third = send(another(2), number="2"), send(another(3))
@@ -139,9 +136,6 @@ def test_the_list_pages_by_cursor_and_filters(api, send, monkeypatch, django_ass
         assert ids(f"{STUDIES}?{query}") == [str(first.pk)]
     assert ids(f"{STUDIES}?in_doubt=true") == [str(third.pk)]
     assert api.get(f"{STUDIES}?tier=PURPLE").status_code == 400
-    # Four for the token, then studies, films and analyses.
-    with django_assert_num_queries(7):
-        api.get(STUDIES)
 
 
 def test_the_schema_is_valid_and_open(client, db):

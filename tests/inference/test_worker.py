@@ -9,7 +9,7 @@ from PIL import Image
 
 from apps.inference import films, queue, tasks
 from apps.inference.models import Analysis
-from apps.inference.results import results
+from apps.inference.results import Result, results
 from apps.inference.training.datasets import read_examples
 from apps.studies.models import Film
 from tests.conftest import work
@@ -31,7 +31,9 @@ def test_an_analysis_records_what_made_it(send, assessor):
     assert study.score == analysis.score == pytest.approx(expected.score, abs=1e-4)
     assert (analysis.model_id, analysis.film_sha256) == (assessor.bundle.hash, analysis.film.sha256)
     assert (analysis.low_cut, analysis.high_cut) == (expected.cut_points.low, 0.65)
-    pictures = [Image.open(file) for file in (analysis.image, analysis.heat_map, analysis.overlay)]
+    pictures = [
+        Image.open(Result(analysis.film).file(kind)) for kind in ("image", "heat_map", "overlay")
+    ]
     assert [picture.format for picture in pictures] == ["JPEG", "PNG", "JPEG"]
     with pytest.raises(ValueError, match="can't be changed"):
         analysis.save()

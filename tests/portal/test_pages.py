@@ -1,15 +1,18 @@
 import re
 from datetime import date
+from io import BytesIO
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from PIL import Image
 
 from apps.inference import queue
 from apps.studies.models import Film, Study
 from apps.studies.templatetags.clinical import score
-from tests.conftest import member, work
+from apps.studies.worklist import note_open
+from tests.conftest import amend, member, sign, work
 from tests.films import another, chest, encoded
 
 pytestmark = pytest.mark.usefixtures("in_clinic")
@@ -43,12 +46,13 @@ def test_a_refused_upload_says_why_and_keeps_what_was_typed(client, stored_files
 
 def test_a_page_polls_only_while_its_film_waits(client, send):
     study = send()
-    assert "hx-trigger" in page(client, study)
+    assert "?waiting=queued" in page(client, study)
+    assert client.get(f"/c/hill/studies/{study.pk}/?waiting=queued").status_code == 204
     assert "No worker is ready" in page(client, study)
     queue.beat("a worker")
     assert "No worker is ready" not in page(client, study)
     work()
-    assert "hx-trigger" not in page(client, study)
+    assert "?waiting=" not in client.get(f"/c/hill/studies/{study.pk}/?waiting=queued").text
 
 
 def test_the_overlay_starts_hidden_on_a_low_film_only(client, send):
@@ -56,8 +60,7 @@ def test_the_overlay_starts_hidden_on_a_low_film_only(client, send):
     for tier, start in [("LOW", "0"), ("MEDIUM", "60")]:
         Film.objects.update(tier=tier)
         text = page(client, study)
-        assert re.search(r'type="range"[^>]* value="(\d+)"', text)[1] == start
-        assert ("heat hidden" in text) == (tier == "LOW")
+        assert re.search(r'name="opacity"[^>]* value="(\d+)"', text)[1] == start
 
 
 def test_a_failed_film_has_no_tier_and_a_retry_button(client, send):
@@ -65,6 +68,9 @@ def test_a_failed_film_has_no_tier_and_a_retry_button(client, send):
     queue.settle(film=queue.claim(), outcome={"status": "failed", "reason": "server_error"})
     assert "Try again" in page(client, study)
     assert "LOW" not in page(client, study)
+    assert "Try again" in client.get("/c/hill/").text
+    picture = re.search(r'data-image="(.*?)"', page(client, study))[1]
+    assert Image.open(BytesIO(client.get(picture).getvalue())).size == chest().size
     client.post(f"/c/hill/studies/{study.pk}/retry/")
     work(study)
     assert study.status == "assessed"
@@ -87,7 +93,7 @@ def test_a_patients_history_follows_exposure_not_arrival(client, send):
         patient = send(another(number), number="7", taken_on=date(year, 3, 5)).patient
     send(another(9), number="8", taken_on=date(2020, 3, 5))
     text = client.get(f"/c/hill/patients/{patient.pk}/").text
-    assert re.findall(r"5 Mar (\d{4})", text) == ["2023", "2022", "2021"]
+    assert re.findall(r">5 Mar (\d{4})</a>", text) == ["2023", "2022", "2021"]
 
 
 def test_names_stay_text_and_out_of_caches(client, send):
@@ -100,18 +106,34 @@ def test_names_stay_text_and_out_of_caches(client, send):
         assert "no-store" in response["Cache-Control"]
 
 
-@pytest.mark.parametrize("path", ["/c/hill/", "/c/hill/patients/"])
-def test_a_longer_list_makes_no_more_queries(client, send, path):
-    def queries():
-        with CaptureQueriesContext(connection) as captured:
-            client.get(path)
-        return len(captured)
+def test_a_longer_list_makes_no_more_queries(client, send, by, api_as):
+    def add(number):
+        work(study := send(another(number), number="7"))
+        sign(study, by, "pneumonia")
+        amend(study, by)
+        waiting = send(another(100 + number), number=f"W{number}")
+        note_open(study=waiting, by=member(by.clinic, email=f"{number}@example.org"))
+        send(another(200 + number))
+        return study.patient_id
 
-    send(number="first")
-    with_one = queries()
-    for number in range(1, 5):
-        send(another(number), number=str(number))
-    assert queries() == with_one
+    def queries(client, path):
+        with CaptureQueriesContext(connection) as captured:
+            assert client.get(path).getvalue()
+        return path, len(captured)
+
+    patient, api = add(1), api_as(by.user)
+    both = ["needs-action/", "studies/", "studies.csv", "patients/", "dashboard/"]
+    lists = [
+        *((client, f"/c/hill/{path}") for path in [*both, "", "in-doubt/", f"patients/{patient}/"]),
+        *(
+            (api, f"/api/v1/{path}")
+            for path in [*both, "worklist/", f"patients/{patient}/studies/"]
+        ),
+    ]
+    [queries(*each) for each in lists]  # The first sight of a patient is audited.
+    with_one = [queries(*each) for each in lists]
+    add(2), add(3)
+    assert [queries(*each) for each in lists] == with_one
 
 
 def test_the_model_card_states_data_limits_and_figures(client):

@@ -6,12 +6,12 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from apps.accounts.models import AuditEntry
 from apps.inference import films, queue, tasks
 from apps.reports import corrections
-from apps.reports.models import Report
+from apps.reports.current import CurrentReport
 from apps.reports.pdf import report_html
 from apps.studies.models import Patient
 from apps.studies.readers import Identity
 from apps.studies.services import current_studies, search_patients
-from tests.conftest import member, work
+from tests.conftest import member, sign, work
 from tests.films import another
 
 pytestmark = pytest.mark.usefixtures("in_clinic")
@@ -21,21 +21,16 @@ DAY = date(2024, 6, 1)
 
 
 @pytest.fixture
-def by(clinic):
-    return member(clinic, "clinician").memberships.get()
-
-
-@pytest.fixture
 def study(send, by):
     """Ana's, analysed and signed."""
     work(study := send(another(1), taken_on=DAY, **vars(ANA)))
-    Report.objects.create(clinic=study.clinic, study=study, signed_by=by.user, finding="pneumonia")
+    sign(study, by, "pneumonia")
     return study
 
 
 def trail(study):
-    """What was audited, and how the signed report was marked."""
-    actions = list(AuditEntry.objects.values_list("action", flat=True))
+    """What was audited after the signing, and how the signed report was marked."""
+    actions = list(AuditEntry.objects.values_list("action", flat=True))[1:]
     return actions, [mark.kind for mark in study.reports.get().marks.all()]
 
 
@@ -67,7 +62,10 @@ def test_a_moved_study_is_scored_for_its_new_patient(study, by):
     corrections.move(study=study, details=BEN, by=by)
     assert (study.patient.identity, study.sent_identity, ana.studies.count()) == (BEN, ANA, 0)
     assert trail(study) == (["study_moved"], ["moved"])
-    assert AuditEntry.objects.values_list("user", "details__was").get() == (by.user_id, str(ana.pk))
+    assert AuditEntry.objects.values_list("user", "details__was").last() == (
+        by.user_id,
+        str(ana.pk),
+    )
     assert heads(study) == ["child", "adult"]
 
 
@@ -119,7 +117,7 @@ def test_a_merged_number_leads_to_the_record_that_was_kept(send, study, by):
 def test_a_withdrawn_study_is_kept_marked_and_off_the_list(send, study, by):
     corrections.withdraw(study=study, reason="A test exposure", by=by)
     assert not current_studies().exists()
-    assert "WITHDRAWN" in report_html(study)
+    assert "WITHDRAWN" in report_html(CurrentReport.of(study))
     assert send(another(1), number="009").patient.number == "009"
     corrections.reinstate(study=study, by=by)
     assert study in current_studies()

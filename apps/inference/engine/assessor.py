@@ -58,9 +58,14 @@ class Assessor:
         return cls(bundle, backbone, None if bundle.gate else cls.on_all_cores(load_bundle()))
 
     def assess(
-        self, film: Image.Image, age: float | None, preset: Preset = Preset.SCREENING
+        self,
+        film: Image.Image,
+        age: float | None,
+        preset: Preset = Preset.SCREENING,
+        *,
+        ignore_gate: bool = False,
     ) -> Assessment:
-        look = self.look(film)
+        look = replace(self.look(film), refusal=None) if ignore_gate else self.look(film)
         population = population_for(age)
         if look.refusal is None and population and population in self.bundle.heads:
             estimate = self.estimate(look, population, preset)

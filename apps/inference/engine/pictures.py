@@ -7,7 +7,8 @@ from PIL import Image
 
 from .heatmap import HeatMap
 
-DISPLAY_SIDE = 1600
+DISPLAY_SIDE = 16_384  # Far beyond any detector, and within what browsers and JPEG can hold
+PREVIEW_SIDE = 512
 OVERLAY_SIDE = 768
 HEAT_SIDE = 256
 OVERLAY_OPACITY = 0.6
@@ -28,12 +29,17 @@ PALETTE = np.column_stack(
 
 
 def display_jpeg(film: Image.Image) -> bytes:
-    return _encoded(_within(film, DISPLAY_SIDE), "JPEG", quality=90)
+    return _encoded(_within(film, DISPLAY_SIDE), "JPEG", quality=93)
 
 
-def heat_png(film: Image.Image, heat_map: HeatMap) -> bytes:
+def preview_jpeg(film: Image.Image) -> bytes:
+    """From PREVIEW_SIDE to twice that: shrinking by a whole number is several times quicker."""
+    return _encoded(film.reduce(max(1, max(film.size) // PREVIEW_SIDE)), "JPEG", quality=80)
+
+
+def heat_png(size: tuple[int, int], heat_map: HeatMap) -> bytes:
     """The colours alone, in the shape of the whole film, to be laid over it at any opacity."""
-    layer = _heat_layer(heat_map, _fitted(film.size, HEAT_SIDE))
+    layer = _heat_layer(heat_map, _fitted(size, HEAT_SIDE))
     return _encoded(layer, "PNG", compress_level=1)
 
 

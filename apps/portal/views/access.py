@@ -4,15 +4,12 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from apps.accounts.models import Clinic, Membership, User
 from apps.accounts.services import memberships, working_in
-
-ROWS_ON_A_PAGE = 50
+from apps.studies.paging import Page
 
 
 class ClinicRequest(HttpRequest):
@@ -34,5 +31,5 @@ def clinic_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResp
     return guarded
 
 
-def page_of(request: HttpRequest, rows: QuerySet) -> Page:
-    return Paginator(rows, ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
+def page_of(request: HttpRequest, rows: Any) -> Page:
+    return Page.of(rows, request.GET.get("page", ""))

@@ -10,10 +10,10 @@ from django.views.decorators.http import require_POST
 from apps.accounts.services import require_clinician
 from apps.inference import films
 from apps.reports import corrections
-from apps.studies.forms import ExposureForm, PatientForm
+from apps.studies import referrals
+from apps.studies.forms import MergeForm, PatientForm, ReasonForm, RedateForm, ReferralForm
 from apps.studies.models import Film, Patient, Study
 
-from ..forms import MergeForm, ReasonForm
 from .access import ClinicRequest, clinic_page
 from .forms import form_page, submitted
 
@@ -38,6 +38,37 @@ def restore_film(request: ClinicRequest, pk: UUID) -> HttpResponse:
 
 
 @clinic_page
+@require_POST
+def retry(request: ClinicRequest, pk: UUID) -> HttpResponse:
+    films.retry(study=get_object_or_404(Study, pk=pk))
+    return redirect("study", request.clinic.slug, pk)
+
+
+@clinic_page
+def override_gate(request: ClinicRequest, pk: UUID) -> HttpResponse:
+    film, form = get_object_or_404(Film, pk=pk), Form(request.POST or None)
+    require_clinician(request.membership)
+
+    def override() -> HttpResponse:
+        films.override(film=film, by=request.membership)
+        return redirect("study", request.clinic.slug, film.study_id)
+
+    return form_page(request, "override_gate", form, override, study=film.study)
+
+
+@clinic_page
+def note_referral(request: ClinicRequest, pk: UUID) -> HttpResponse:
+    study = get_object_or_404(Study, pk=pk)
+    form = ReferralForm(request.POST or None, initial=ReferralForm.noted_on(study))
+
+    def note() -> HttpResponse:
+        referrals.change(study=study, referral=form.referral(), by=request.user)
+        return redirect("study", request.clinic.slug, pk)
+
+    return form_page(request, "note_referral", form, note, study=study)
+
+
+@clinic_page
 def take_out_film(request: ClinicRequest, pk: UUID) -> HttpResponse:
     film, form = get_object_or_404(Film, pk=pk), Form(request.POST or None)
     require_clinician(request.membership)
@@ -52,9 +83,7 @@ def take_out_film(request: ClinicRequest, pk: UUID) -> HttpResponse:
 @clinic_page
 def redate_study(request: ClinicRequest, pk: UUID) -> HttpResponse:
     study = get_object_or_404(Study, pk=pk)
-    initial = {"taken_on": study.taken_on, "age": study.films.all()[0].stated_age}
-    form = ExposureForm(request.POST or None, initial=initial)
-    form.fields["taken_on"].required, form.fields["taken_on"].help_text = True, ""
+    form = RedateForm(request.POST or None, initial=RedateForm.showing(study))
 
     def redate() -> HttpResponse:
         corrections.redate(study=study, by=request.membership, **form.cleaned_data)

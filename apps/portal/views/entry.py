@@ -1,4 +1,4 @@
-"""The way in: first set-up, the second factor, and choosing a clinic."""
+"""The way in: first set-up, and the second factor."""
 
 import base64
 from typing import Any
@@ -17,13 +17,6 @@ from apps.accounts.middleware import before_second_factor
 
 from ..forms import CodeForm, SetupForm
 from .forms import form_page
-
-
-def home(request: Any) -> HttpResponse:
-    memberships = list(services.memberships(request.user))
-    if len(memberships) == 1:
-        return redirect("studies", memberships[0].clinic.slug)
-    return render(request, "portal/clinics.html", {"memberships": memberships})
 
 
 @login_not_required

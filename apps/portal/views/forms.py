@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.forms import Form
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 
-def submitted(form: Form, act: Callable[[], HttpResponse]) -> HttpResponse | None:
+def submitted(form: BaseForm, act: Callable[[], HttpResponse]) -> HttpResponse | None:
     """What `act` gives, if the form is valid. A service's refusal becomes the form's error."""
     if not form.is_valid():
         return None
@@ -23,6 +23,6 @@ def submitted(form: Form, act: Callable[[], HttpResponse]) -> HttpResponse | Non
 
 
 def form_page(
-    request: HttpRequest, name: str, form: Form, act: Callable[[], HttpResponse], **context: Any
+    request: HttpRequest, name: str, form: BaseForm, act: Callable[[], HttpResponse], **context: Any
 ) -> HttpResponse:
     return submitted(form, act) or render(request, f"portal/{name}.html", {"form": form, **context})

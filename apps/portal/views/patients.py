@@ -1,6 +1,6 @@
 """Finding and registering patients, and each one's history."""
 
-import hashlib
+from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
@@ -12,15 +12,14 @@ from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from apps.inference import patients
+from apps.inference.results import results, with_results
 from apps.studies import patient_lists
-from apps.studies.forms import PatientForm
+from apps.studies.forms import PatientForm, PatientListForm, SearchForm
 from apps.studies.models import Patient, Status
-from apps.studies.readers.dates import OrderUnknown
-from apps.studies.readers.tables import TableError
 from apps.studies.services import history, search_patients
 
-from ..forms import PatientListForm
-from .access import ROWS_ON_A_PAGE, ClinicRequest, clinic_page, page_of
+from .. import charts
+from .access import ClinicRequest, clinic_page, page_of
 from .forms import form_page
 
 ROWS_IN_A_PREVIEW = 200
@@ -29,13 +28,9 @@ ROWS_IN_A_PREVIEW = 200
 @clinic_page
 def patient_list(request: ClinicRequest) -> HttpResponse:
     """A search is posted, to keep names out of addresses and the browser's history."""
-    search = request.POST.get("search", "")[:200]
-    found = list(search_patients(search, request.clinic.today())[: ROWS_ON_A_PAGE + 1])
-    context = {
-        "search": search,
-        "patients": found[:ROWS_ON_A_PAGE],
-        "has_more": len(found) > ROWS_ON_A_PAGE,
-    }
+    search = SearchForm(request.POST).text()
+    page = page_of(request, search_patients(search, request.clinic.today()))
+    context = {"search": search, "patients": page}
     return render(request, "portal/patients.html", context)
 
 
@@ -44,9 +39,16 @@ def patient_page(request: ClinicRequest, pk: UUID) -> HttpResponse:
     patient = get_object_or_404(Patient, pk=pk)
     if patient.merged_into_id:
         return redirect("patient", request.clinic.slug, patient.merged_into_id)
-    page = page_of(request, history(patient))
-    waiting = any(study.status == Status.QUEUED for study in page)
-    context = {"patient": patient, "page": page, "waiting": waiting}
+    page = page_of(request, with_results(history(patient)).prefetch_related("reports__addenda"))
+    points = charts.trend(page)
+    context = {
+        "patient": patient,
+        "page": page,
+        "timeline": [(study, results(study)[0]) for study in page],
+        "points": points,
+        "lines": list(pairwise(points)),
+        "waiting": any(study.status == Status.QUEUED for study in page),
+    }
     return render(request, "portal/patient.html", context)
 
 
@@ -66,26 +68,11 @@ def import_patients(request: ClinicRequest) -> HttpResponse:
     """The file is posted for each preview and again to import it, so the server keeps no copy."""
     form = PatientListForm(request.POST or None, request.FILES or None)
     context: dict[str, Any] = {"form": form, "max_bytes": patient_lists.MAX_BYTES}
-    if form.is_valid():
-        data = form.cleaned_data["file"].read(patient_lists.MAX_BYTES + 1)
-        try:
-            plan = patient_lists.plan_import(
-                data, form.cleaned_data["order"], request.clinic.today()
-            )
-        except TableError as error:
-            form.add_error("file", _("The list can't be read: %s.") % error)
-        except OrderUnknown as example:
-            form.add_error("order", _("Is %s day-first or month-first? Choose one.") % example)
-        else:
-            previewed = f"{hashlib.sha256(data).hexdigest()} {plan.order}"
-            if request.POST.get("confirmed") == previewed:
-                count = patients.import_patients(clinic=request.clinic, plan=plan, by=request.user)
-                messages.info(request, _("Patients added or filled in: %d.") % count)
-                return HttpResponseClientRedirect(reverse("patients", args=[request.clinic.slug]))
-            problems_first = sorted(plan.lines, key=lambda line: not line.problem)
-            context |= {
-                "plan": plan,
-                "lines": problems_first[:ROWS_IN_A_PREVIEW],
-                "previewed": previewed,
-            }
+    if plan := form.plan(request.clinic.today()):
+        if request.POST.get("confirmed") == form.fingerprint:
+            count = patients.import_patients(clinic=request.clinic, plan=plan, by=request.user)
+            messages.info(request, _("Patients added or filled in: %d.") % count)
+            return HttpResponseClientRedirect(reverse("patients", args=[request.clinic.slug]))
+        problems_first = sorted(plan.lines, key=lambda line: not line.problem)
+        context |= {"plan": plan, "lines": problems_first[:ROWS_IN_A_PREVIEW]}
     return render(request, "portal/import_patients.html", context)

@@ -37,10 +37,13 @@ def read_header(data: bytes) -> Header:
     return header
 
 
-def read_pixels(data: bytes) -> Image.Image:
-    """The film as it should be displayed: upright, 8-bit grey, with bone white."""
+def read_pixels(data: bytes, *, apart: bool = False) -> Image.Image:
+    """The film as it should be displayed: upright, 8-bit grey, with bone white.
+
+    It is decoded in another process if it might crash this one, or if `apart` says so.
+    """
     with _reader_for(data) as reader:
-        apart = reader.might_crash(data)
+        apart = apart or reader.might_crash(data)
     return decode_apart(_decode, data) if apart else _decode(data)
 
 

@@ -8,6 +8,7 @@ from typing import IO
 
 from .folders import is_clutter
 from .refusals import FileFault, UnusableFile, check_bytes, damaged
+from .wording import _
 
 MAX_ZIP_BYTES = 1000 * 1024 * 1024
 MAX_UNPACKED_BYTES = 8 * 1024**3
@@ -24,7 +25,7 @@ def is_zip(start: bytes) -> bool:
 def open_zip(file: IO[bytes], most_unpacked: int = MAX_UNPACKED_BYTES) -> Iterator[zipfile.ZipFile]:
     """Checks the limits from its directory, before anything is unpacked."""
     if file.seek(0, 2) > MAX_ZIP_BYTES:
-        raise _too_large(f"is larger than {MAX_ZIP_BYTES >> 20} MB")
+        raise _too_large(_("The file is larger than %d MB.") % (MAX_ZIP_BYTES >> 20))
     try:
         # Opening it makes an object of every entry, so first see how long the list is.
         end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
@@ -33,9 +34,9 @@ def open_zip(file: IO[bytes], most_unpacked: int = MAX_UNPACKED_BYTES) -> Iterat
     except Exception as error:
         raise damaged() from error
     if archive is None or len(members(archive)) > MAX_FILES:
-        raise _too_large(f"holds more than {MAX_FILES:,} files")
+        raise _too_large(_("The file holds more than %s files.") % f"{MAX_FILES:,}")
     if sum(entry.file_size for entry in archive.infolist()) > most_unpacked:
-        raise _too_large(f"unpacks to more than {most_unpacked >> 20:,} MB")
+        raise _too_large(_("The file unpacks to more than %s MB.") % f"{most_unpacked >> 20:,}")
     with archive:
         yield archive
 
@@ -52,7 +53,9 @@ def members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 def read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     check_bytes(entry.file_size)
     if entry.flag_bits & 1 or entry.compress_type not in METHODS:
-        message = "The ZIP has a password, or an unusual packing. Unpack it, and send the folder."
+        message = _(
+            "The ZIP has a password, or an unusual packing. Unpack it, and send the folder."
+        )
         raise UnusableFile(FileFault.UNSUPPORTED, message)
     try:
         with archive.open(entry) as member:
@@ -62,4 +65,4 @@ def read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 
 
 def _too_large(problem: str) -> UnusableFile:
-    return UnusableFile(FileFault.TOO_LARGE, f"The file {problem}. Send it in smaller parts.")
+    return UnusableFile(FileFault.TOO_LARGE, problem + " " + _("Send it in smaller parts."))

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from dateutil import parser
 
+from .wording import _
+
 OLDEST = 110  # Years. It settles the century of a two-digit year.
 TIME = r"(?:[T ]+\d{1,2}:\d\d.*)?"
 YEAR_FIRST = re.compile(rf"(\d{{4}})(?:[-/. ]+(\d\d?)[-/. ]+(\d\d?)|(\d\d)(\d\d))\.?{TIME}")
@@ -31,9 +33,11 @@ def readings(text: str, today: date) -> dict[Order, date]:
         except ValueError:
             continue
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
-        raise ValueError(f"{text!r} looks like a spreadsheet's count of days; format it as a date")
+        raise ValueError(
+            _("%r looks like a spreadsheet's count of days; format it as a date") % text
+        )
     if not found:
-        raise ValueError(f"{text!r} is not a whole date; write it as YYYY-MM-DD")
+        raise ValueError(_("%r is not a whole date; write it as YYYY-MM-DD") % text)
     return found
 
 
@@ -95,5 +99,8 @@ def _parts(text: str, today: date) -> dict[Order, tuple[int, int, int]]:
 def _century(short_year: int, text: str, today: date) -> int:
     latest = today.year - (today.year - short_year) % 100
     if today.year - latest + 100 <= OLDEST:
-        raise ValueError(f"{text!r} could be in {latest} or {latest - 100}; write the whole year")
+        raise ValueError(
+            _("%(text)r could be in %(late)d or %(early)d; write the whole year")
+            % {"text": text, "late": latest, "early": latest - 100}
+        )
     return latest

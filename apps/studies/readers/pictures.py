@@ -10,6 +10,7 @@ from . import levels
 from .archives import is_zip
 from .header import Header
 from .refusals import MAX_PIXELS, FileFault, UnusableFile, check_not_large, too_many_pixels
+from .wording import _
 
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -60,7 +61,7 @@ def _open(data: bytes) -> Image.Image:
     check_not_large(picture.width, picture.height)
     if picture.format != "MPO" and _has_several_images(picture):
         raise UnusableFile(
-            FileFault.UNSUPPORTED, "The file holds several images. Send one film in each file."
+            FileFault.UNSUPPORTED, _("The file holds several images. Send one film in each file.")
         )
     return picture
 
@@ -85,13 +86,13 @@ def _is_deep_colour_png(data: bytes) -> bool:
 
 def _advice(data: bytes) -> str:
     if data[4:8] == b"ftyp" and data[8:12] in (b"heic", b"heix", b"mif1", b"msf1"):
-        return (
+        return _(
             "The file is a HEIC photo. Save it as JPEG and send that. On an iPhone, Settings, "
             "Camera, Formats, Most Compatible makes the camera take JPEGs."
         )
     if is_zip(data):
-        return "The file is a ZIP or an office document, not one film. Use Import for a ZIP."
-    return (
+        return _("The file is a ZIP or an office document, not one film. Use Import for a ZIP.")
+    return _(
         "The file is not an image that PulmoScan can read. "
         "Send DICOM, JPEG, PNG, TIFF, BMP or WebP."
     )

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from .wording import _
+
 MAX_BYTES = 200 * 1024 * 1024
 MAX_PIXELS = 100_000_000
 MIN_SIDE = 200
@@ -30,17 +32,22 @@ class UnusableFile(Exception):
 
 def check_bytes(size: int) -> None:
     if size == 0:
-        raise UnusableFile(FileFault.EMPTY, "The file is empty. Export it again.")
+        raise UnusableFile(FileFault.EMPTY, _("The file is empty. Export it again."))
     if size > MAX_BYTES:
-        raise UnusableFile(FileFault.TOO_LARGE, f"The file is larger than {MAX_BYTES >> 20} MB.")
+        raise UnusableFile(
+            FileFault.TOO_LARGE, _("The file is larger than %d MB.") % (MAX_BYTES >> 20)
+        )
 
 
 def check_not_small(width: int, height: int) -> None:
     if min(width, height) < MIN_SIDE:
         raise UnusableFile(
             FileFault.TOO_SMALL,
-            f"The image is too small: {width} × {height} px. Each side must be at least "
-            f"{MIN_SIDE} px. Send the full-size film, not a thumbnail.",
+            _(
+                "The image is too small: %(width)d × %(height)d px. Each side must be at least "
+                "%(least)d px. Send the full-size film, not a thumbnail."
+            )
+            % {"width": width, "height": height, "least": MIN_SIDE},
         )
 
 
@@ -50,9 +57,11 @@ def check_not_large(width: int, height: int) -> None:
 
 
 def too_many_pixels() -> UnusableFile:
-    message = f"The image is larger than {MAX_PIXELS // 1_000_000} megapixels."
+    message = _("The image is larger than %d megapixels.") % (MAX_PIXELS // 1_000_000)
     return UnusableFile(FileFault.TOO_LARGE, message)
 
 
 def damaged() -> UnusableFile:
-    return UnusableFile(FileFault.UNREADABLE, "The file is damaged or incomplete. Export it again.")
+    return UnusableFile(
+        FileFault.UNREADABLE, _("The file is damaged or incomplete. Export it again.")
+    )

@@ -16,6 +16,7 @@ import openpyxl
 
 from .archives import is_zip, open_zip
 from .refusals import MAX_BYTES, UnusableFile
+from .wording import _
 
 Lines = Iterator[tuple[int, list[str]]]
 LINES_BEFORE_HEADER = 20
@@ -49,7 +50,7 @@ def read_table(data: bytes, required: set[str], synonyms: Mapping[str, str]) -> 
     Column names are compared in lower case, without accents, and with "_" for punctuation.
     """
     if data.startswith(OLD_EXCEL):
-        raise TableError("it is an old or password-protected Excel file; save it as XLSX or CSV")
+        raise TableError(_("it is an old or password-protected Excel file; save it as XLSX or CSV"))
     found = []
     for lines in _sheets(data) if is_zip(data) else _csv_readings(data):
         with suppress(TableError):  # With the wrong delimiter, quotation marks seem misplaced.
@@ -59,16 +60,16 @@ def read_table(data: bytes, required: set[str], synonyms: Mapping[str, str]) -> 
                     found.append((line, names, cells, lines))
                     break
     if not found:
-        raise TableError(f"no header line names the columns {' and '.join(sorted(required))}")
+        raise TableError(_("no header line names the columns %s") % " and ".join(sorted(required)))
     if is_zip(data) and len(found) > 1:
-        raise TableError("more than one sheet holds such a table; save each by itself")
-    _, names, header, lines = max(found, key=lambda reading: (-reading[0], len(reading[1])))
+        raise TableError(_("more than one sheet holds such a table; save each by itself"))
+    _line, names, header, lines = max(found, key=lambda reading: (-reading[0], len(reading[1])))
     if twice := {name for name in {*required, *synonyms.values()} if names.count(name) > 1}:
-        raise TableError(f"more than one column means {min(twice)}; keep one")
+        raise TableError(_("more than one column means %s; keep one") % min(twice))
     for line, cells in lines:
         values = [unicodedata.normalize("NFC", cell.replace("\0", "")).strip() for cell in cells]
         if any(values[len(names) :]) and not is_zip(data):
-            raise TableError(f"line {line}: more cells than the header has columns")
+            raise TableError(_("line %d: more cells than the header has columns") % line)
         if any(values) and cells != header:
             yield Row(line, dict(zip(names, values, strict=False)))
 
@@ -77,7 +78,7 @@ def _csv_readings(data: bytes) -> list[Lines]:
     """One for each delimiter. The header tells which is right."""
     text = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
     if text is None:
-        raise TableError("it is not text that can be read; save it as CSV UTF-8 or XLSX")
+        raise TableError(_("it is not text that can be read; save it as CSV UTF-8 or XLSX"))
     return [_csv_lines(str(text), delimiter) for delimiter in ",;\t|"]
 
 
@@ -91,7 +92,7 @@ def _csv_lines(text: str, delimiter: str) -> Lines:
             yield line + 1, cells
             line = reader.line_num
     except csv.Error as error:  # Were it let pass, it would swallow the rows after it.
-        raise TableError(f"line {line + 1}: a quotation mark is out of place ({error})") from error
+        raise TableError(_("line %d: a quotation mark is out of place") % (line + 1)) from error
 
 
 def _sheets(data: bytes) -> list[Lines]:
@@ -101,7 +102,7 @@ def _sheets(data: bytes) -> list[Lines]:
     except UnusableFile as refusal:
         raise TableError(refusal.message.rstrip(".")) from refusal
     except Exception as error:
-        raise TableError("it is not an XLSX workbook, or is damaged") from error
+        raise TableError(_("it is not an XLSX workbook, or is damaged")) from error
     return [_sheet_lines(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 
@@ -112,7 +113,7 @@ def _sheet_lines(sheet: Any) -> Lines:
         for line, row in enumerate(rows, 1):
             yield line, list(map(_shown, row))
     except Exception as error:
-        raise TableError("the workbook is damaged") from error
+        raise TableError(_("the workbook is damaged")) from error
 
 
 def _shown(cell: Any) -> str:

@@ -59,7 +59,7 @@ def test_normal_films_score_lower_and_are_painted_less_than_pneumonias(assessor,
     def score_and_paint(path):
         film = read_pixels(path.read_bytes())
         estimate = assessor.assess(film, 40).estimate
-        heat = Image.open(BytesIO(pictures.heat_png(film, estimate.heat_map))).convert("RGBA")
+        heat = Image.open(BytesIO(pictures.heat_png(film.size, estimate.heat_map))).convert("RGBA")
         return estimate.score, heat.getchannel("A").getextrema()[1]
 
     normal, sick = (

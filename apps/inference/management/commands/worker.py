@@ -16,7 +16,7 @@ from django_q.cluster import Cluster
 from django_q.signals import post_spawn
 
 from apps.accounts.management.base import DatabaseCommand
-from apps.inference import queue, registry, tasks
+from apps.inference import chores, queue, registry, tasks
 from apps.inference.models import Heartbeat
 
 logger = logging.getLogger(__name__)
@@ -36,6 +36,7 @@ class Command(DatabaseCommand):
         post_spawn.connect(self._start_worker)
         cluster = Cluster()
         cluster.start()
+        chores.start()
         if supervised:
             threading.Thread(target=_stop_when_serve_ends, daemon=True).start()
         while cluster.sentinel.is_alive():

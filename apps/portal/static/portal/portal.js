@@ -1,9 +1,6 @@
 // The little that the pages need beyond HTML and htmx.
 
 document.addEventListener("input", ({ target }) => {
-  if (target.matches("[data-opacity]")) {
-    target.closest(".viewer").querySelector(".heat").style.opacity = target.value / 100;
-  }
   // Saves sending a file that the server would cut off.
   if (target.matches("[data-max-bytes] [name=file]")) {
     const { maxBytes, tooLarge } = target.form.dataset;
@@ -23,3 +20,39 @@ if (zones?.value === "UTC") {
   const local = Intl.DateTimeFormat().resolvedOptions().timeZone;
   if ([...zones.options].some((option) => option.value === local)) zones.value = local;
 }
+
+// A live update says that it is one, so that it doesn't keep an idle login awake.
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (!detail.elt.matches("[data-live]")) return;
+  detail.headers["X-Live"] = "1";
+});
+
+// A list that has stopped updating mustn't pass for a quiet one.
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const aborted = !detail.failed && !detail.successful && detail.xhr.readyState === 0;
+  if (!aborted) document.querySelector("#offline").hidden = Boolean(detail.successful);
+});
+
+// Drafts are kept for this tab, and only until someone signs out of it.
+document.querySelector("[data-sign-out]")?.addEventListener("submit", () => sessionStorage.clear());
+for (const key of Object.keys(sessionStorage)) {
+  const [kind, user, study] = key.split(" ");
+  const isSigned = document.querySelector(`[data-tag="signed-${study}"]`);
+  const isAnothers = document.body.dataset.user && document.body.dataset.user !== user;
+  if (kind.startsWith("draft") && (isSigned || isAnothers)) sessionStorage.removeItem(key);
+}
+
+// The key that was pressed as a shortcut, or null while someone is typing.
+window.shortcut = ({ key, target, ctrlKey, metaKey, altKey }) => {
+  const typing = target.matches("textarea, select, input:not([type=radio], [type=range], [type=checkbox])");
+  return typing || ctrlKey || metaKey || altKey ? null : key;
+};
+
+document.addEventListener("keydown", (event) => {
+  const key = shortcut(event);
+  const rows = [...document.querySelectorAll("[data-row]")];
+  const step = { j: 1, k: -1 }[key];
+  const next = key === "/" ? document.querySelector("[type=search]") : rows[rows.indexOf(document.activeElement) + step];
+  if (next) event.preventDefault();
+  next?.focus();
+});

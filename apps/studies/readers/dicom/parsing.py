@@ -9,6 +9,7 @@ from pydicom import Dataset, uid
 from pydicom.filereader import read_dataset, read_preamble
 
 from ..refusals import MAX_BYTES, FileFault, UnusableFile, check_not_large
+from ..wording import _
 from .attributes import numbers, text
 
 # pydicom's complaints about malformed tags quote their values, which may name a patient.
@@ -18,14 +19,6 @@ warnings.filterwarnings("ignore", module=r"pydicom\.")
 
 # PS3.3 C.7.3.1.1.1. Scanned and converted films say OT, SC or nothing; "DR" is a vendor's habit.
 RADIOGRAPH_MODALITIES = {"CR", "DX", "RG", "DR", "OT", "SC", ""}
-OTHER_MODALITIES = {
-    "CT": "a CT image",
-    "MR": "an MRI image",
-    "US": "an ultrasound image",
-    "NM": "a nuclear medicine image",
-    "MG": "a mammogram",
-    "SR": "a structured report",
-}
 
 
 def is_dicom(data: bytes) -> bool:
@@ -38,12 +31,12 @@ def open_radiograph(file: BinaryIO) -> Dataset:
     file.seek(0)
     dataset = pydicom.dcmread(file, force=True, defer_size="64 KB")
     if kind := _other_kind(dataset):
-        message = f"The file is {kind}, not a radiograph. Send the chest X-ray itself."
+        message = _("The file is %s, not a radiograph. Send the chest X-ray itself.") % kind
         raise UnusableFile(FileFault.NOT_RADIOGRAPH, message)
     check_not_large(dataset.Columns, dataset.Rows)
     dataset.pop("NumberOfFrames", None)  # It is 1, or malformed.
     if "TransferSyntaxUID" not in dataset.file_meta:
-        implicit, _ = dataset.original_encoding
+        implicit = dataset.original_encoding[0]
         dataset.file_meta.TransferSyntaxUID = (
             uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
         )
@@ -53,15 +46,22 @@ def open_radiograph(file: BinaryIO) -> Dataset:
 def _other_kind(dataset: Dataset) -> str | None:
     modality = text(dataset, "Modality").upper()
     if "DirectoryRecordSequence" in dataset:
-        return "a disc's index (DICOMDIR)"
+        return _("a disc's index (DICOMDIR)")
     if "EncapsulatedDocument" in dataset:
-        return "a document"
+        return _("a document")
     if modality not in RADIOGRAPH_MODALITIES:
-        return OTHER_MODALITIES.get(modality, f"a DICOM object of type {modality[:16]}")
+        return {
+            "CT": _("a CT image"),
+            "MR": _("an MRI image"),
+            "US": _("an ultrasound image"),
+            "NM": _("a nuclear medicine image"),
+            "MG": _("a mammogram"),
+            "SR": _("a structured report"),
+        }.get(modality, _("a DICOM object of type %s") % modality[:16])
     if "PixelData" not in dataset:
-        return "a DICOM header with no image"
+        return _("a DICOM header with no image")
     if max(numbers(dataset, "NumberOfFrames"), default=1) > 1:
-        return "a series of frames"
+        return _("a series of frames")
     return None
 
 
@@ -75,5 +75,5 @@ def _check_inflated_size(file: BinaryIO) -> None:
     while chunk := file.read(8192):
         size += len(inflater.decompress(chunk))
         if size > MAX_BYTES:
-            message = f"The file unpacks to more than {MAX_BYTES >> 20} MB."
+            message = _("The file unpacks to more than %s MB.") % (MAX_BYTES >> 20)
             raise UnusableFile(FileFault.TOO_LARGE, message)

@@ -5,9 +5,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from . import authentication
-from .errors import ErrorSerializer
-from .serializers import RefreshSerializer, SignInSerializer, TokensSerializer
+from .. import authentication
+from ..errors import ErrorSerializer
+from ..serializers import RefreshSerializer, SignInSerializer, TokensSerializer
 
 RESPONSES = {200: TokensSerializer, 400: ErrorSerializer, 401: ErrorSerializer}
 

@@ -1,0 +1,78 @@
+"""Users, and their roles in clinics."""
+
+import uuid
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.models import PermissionsMixin
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from .clinics import Clinic
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email=(username or "").strip().lower())
+
+
+class User(AbstractBaseUser, PermissionsMixin):
+    """A superuser is the operator, who runs the server and sees patients only where a member."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    email = models.EmailField(_("email"), unique=True)
+    name = models.CharField(_("name"), max_length=200, blank=True)
+    registration = models.CharField(
+        _("registration number"),
+        max_length=64,
+        blank=True,
+        help_text=_("A clinician's licence or council number. It is printed on what they sign."),
+    )
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    objects = UserManager()
+    USERNAME_FIELD = "email"
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(email=Lower("email")), name="email_lower_case"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+    @property
+    def is_staff(self) -> bool:
+        return self.is_superuser
+
+
+class Role(models.TextChoices):
+    TECHNICIAN = "technician", _("Technician")
+    CLINICIAN = "clinician", _("Clinician")
+    ADMIN = "admin", _("Admin")
+
+
+class Membership(models.Model):
+    clinic = models.ForeignKey(Clinic, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=16, choices=Role)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("clinic", "user", name="one_role_in_a_clinic")]
+
+    def __str__(self) -> str:
+        return f"{self.user}, {self.role} at {self.clinic}"
+
+    @property
+    def is_clinician(self) -> bool:
+        """An admin may do all that a clinician may."""
+        return self.role in (Role.CLINICIAN, Role.ADMIN)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == Role.ADMIN

@@ -1,0 +1,63 @@
+"""The lists of work: what waits to be read, to be acted on, or to be identified."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django_scopes import scope
+
+from apps.accounts.models import Clinic
+from apps.accounts.services import memberships
+from apps.inference.queue import has_ready_worker
+from apps.studies.forms import SearchForm, WorklistForm
+from apps.studies.services import studies_in_doubt
+from apps.studies.worklist import Worklist, colleagues, is_overdue, needing_action
+
+from .access import ClinicRequest, clinic_page, page_of
+
+
+def home(request: Any) -> HttpResponse:
+    """Someone who works in several clinics has one list across them."""
+    clinics = [membership.clinic for membership in memberships(request.user)]
+    if not clinics:
+        return render(request, "portal/no_clinic.html")
+    if len(clinics) == 1:
+        return redirect("worklist", clinics[0].slug)
+    with scope(clinic=clinics):
+        return _worklist(request, clinics)
+
+
+@clinic_page
+def worklist(request: ClinicRequest) -> HttpResponse:
+    return _worklist(request, [request.clinic], in_doubt=studies_in_doubt().count())
+
+
+def _worklist(request: Any, clinics: Sequence[Clinic], **context: Any) -> HttpResponse:
+    studies = Worklist(clinics, WorklistForm(request.GET).chosen(), SearchForm(request.POST).text())
+    page = page_of(request, studies)
+    to_call = dict(needing_action().order_by().values_list("clinic").annotate(Count("clinic")))
+    context |= {
+        "worklist": studies,
+        "counts": studies.counts().items(),
+        "page": page,
+        "rows": [(study, is_overdue(study), colleagues(study, request.user)) for study in page],
+        "needs_action": [
+            (clinic, to_call[clinic.pk]) for clinic in clinics if clinic.pk in to_call
+        ],
+        "has_worker": has_ready_worker(),
+    }
+    return render(request, "portal/worklist.html", context)
+
+
+@clinic_page
+def needs_action(request: ClinicRequest) -> HttpResponse:
+    studies = needing_action().select_related("patient").prefetch_related("reports__addenda")
+    return render(request, "portal/needs_action.html", {"page": page_of(request, studies)})
+
+
+@clinic_page
+def in_doubt(request: ClinicRequest) -> HttpResponse:
+    page = page_of(request, studies_in_doubt().prefetch_related("films"))
+    return render(request, "portal/in_doubt.html", {"page": page})

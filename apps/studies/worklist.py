@@ -1,0 +1,144 @@
+"""Which studies wait to be read, in what order, and who has one open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import reduce
+from operator import or_
+
+from django.db import models
+from django.db.models import Count, Prefetch, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from apps.accounts.models import Clinic, User
+
+from .models import NEEDS_ACTION, UNREAD, Presence, Priority, Study, Tier
+from .services import search_patients
+
+STILL_OPEN = timedelta(seconds=40)  # A study's page reports in every 15 seconds.
+
+
+class Part(models.TextChoices):
+    ALL = "all", _("All")
+    URGENT = "urgent", _("Urgent")
+    OVERDUE = "overdue", _("Overdue")
+    HIGH = "high", _("HIGH")
+    NO_TIER = "no_tier", _("No tier")
+    MEDIUM = "medium", _("MEDIUM")
+    LOW = "low", _("LOW")
+
+
+@dataclass(frozen=True)
+class Worklist:
+    """Of one clinic or several, which must be in scope. Slice it as a queryset."""
+
+    clinics: Sequence[Clinic]
+    part: Part = Part.ALL
+    search: str = ""
+    source: QuerySet[Study] | None = None  # To fetch more with each study
+
+    def __getitem__(self, places: slice) -> list[Study]:
+        """Urgent, then overdue, then the rest. Each is one range of an index, so none is sorted."""
+        now = timezone.now()
+        studies = self._found().filter(self._condition(self.part, now))
+        others = Q(priority__in=Priority.values[1:])
+        bands = [
+            Q(priority=Priority.URGENT),
+            others & self._waited("lt", now),
+            others & self._waited("gte", now),
+        ]
+        ids = [
+            pk
+            for band in bands
+            for pk in studies.filter(band)
+            .order_by("priority", "unread_since")
+            .values_list("pk", flat=True)[: places.stop]
+        ][places]
+        source = Study.objects.all() if self.source is None else self.source
+        found = with_viewers(source.select_related("clinic", "patient")).in_bulk(ids)
+        return [found[pk] for pk in ids if pk in found]
+
+    def counts(self) -> dict[Part, int]:
+        now = timezone.now()
+        counts = self._found().aggregate(
+            **{part.value: Count("priority", filter=self._condition(part, now)) for part in Part}
+        )
+        return {part: counts[part.value] for part in Part}
+
+    def next_for(self, user: User) -> Study | None:
+        """The first that no colleague has open or, if they have them all, the first."""
+        top = self[:20]
+        return next((study for study in top if not colleagues(study, user)), next(iter(top), None))
+
+    def _found(self) -> QuerySet[Study]:
+        return matching(Study.objects.filter(UNREAD), self.search, self.clinics[0].today())
+
+    def _condition(self, part: Part, now: datetime) -> Q:
+        return {
+            Part.ALL: Q(),
+            Part.URGENT: Q(priority=Priority.URGENT),
+            Part.OVERDUE: self._waited("lt", now),
+            Part.HIGH: Q(tier=Tier.HIGH),
+            Part.NO_TIER: Q(tier=""),
+            Part.MEDIUM: Q(tier=Tier.MEDIUM),
+            Part.LOW: Q(tier=Tier.LOW),
+        }[part]
+
+    def _waited(self, lookup: str, now: datetime) -> Q:
+        return reduce(
+            or_,
+            (
+                Q(clinic=clinic, **{f"unread_since__{lookup}": _overdue_before(clinic, now)})
+                for clinic in self.clinics
+            ),
+        )
+
+
+def matching(studies: QuerySet[Study], search: str, today: date) -> QuerySet[Study]:
+    """By the patient or, for a study in doubt, by what it was sent with."""
+    if not (search := search.strip()):
+        return studies
+    sent = Q(sent_name__icontains=search) | Q(sent_number__icontains=search)
+    patients = search_patients(search, today).order_by()
+    return studies.filter(Q(patient__in=patients) | (Q(patient=None) & sent))
+
+
+def is_overdue(study: Study) -> bool:
+    since = study.unread_since
+    return since is not None and since < _overdue_before(study.clinic, timezone.now())
+
+
+def await_reading(study: Study) -> None:
+    """Puts it on the worklist. One that is there keeps its place."""
+    now = timezone.now()
+    if Study.objects.filter(pk=study.pk, unread_since=None).update(unread_since=now, alerted=False):
+        study.unread_since = now
+
+
+def needing_action() -> QuerySet[Study]:
+    """Signed as positive or urgent, and the patient not yet told. Oldest first."""
+    return Study.objects.filter(NEEDS_ACTION).order_by("needs_action_since")
+
+
+def note_open(*, study: Study, by: User) -> None:
+    Presence.objects.bulk_create(
+        [Presence(clinic_id=study.clinic_id, user=by, study=study, seen_at=timezone.now())],
+        update_conflicts=True,
+        unique_fields=["clinic", "user"],
+        update_fields=["study", "seen_at"],
+    )
+
+
+def with_viewers(studies: QuerySet[Study]) -> QuerySet[Study]:
+    recent = Presence.objects.filter(seen_at__gt=timezone.now() - STILL_OPEN)
+    return studies.prefetch_related(Prefetch("presences", recent.select_related("user")))
+
+
+def colleagues(study: Study, user: User) -> list[User]:
+    """The others who have it open. The study must come from `with_viewers`."""
+    return [presence.user for presence in study.presences.all() if presence.user_id != user.pk]
+
+
+def _overdue_before(clinic: Clinic, now: datetime) -> datetime:
+    return now - timedelta(minutes=clinic.wait_limit)
