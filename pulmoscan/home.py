@@ -10,7 +10,7 @@ from pathlib import Path
 def open_home() -> Path:
     home = Path(os.environ.get("PULMOSCAN_HOME") or "~/.pulmoscan").expanduser().resolve()
     home.mkdir(parents=True, exist_ok=True)
-    if not (home / "secret_key").exists():
+    if home.stat().st_mode & 0o077:
         home.chmod(0o700)
     return home
 

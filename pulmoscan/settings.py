@@ -1,12 +1,16 @@
 """Settings. docs/running.md lists the environment variables."""
 
+import shutil
 from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import environ
+from django.http.request import split_domain_port
 
 from apps.inference.engine.processor import cores
 
+from .addresses import public_url
 from .home import open_home, secret_key
 
 env = environ.Env()
@@ -16,7 +20,6 @@ env.read_env(HOME / "settings.env")
 
 SECRET_KEY = secret_key(HOME)
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ROOT_URLCONF = "pulmoscan.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
@@ -27,11 +30,28 @@ REPORT_LANGUAGES = [*LANGUAGES, ("fr", "Français"), ("hi", "हिन्दी"
 LANGUAGE_COOKIE_AGE = 365 * 24 * 60 * 60
 LOCALE_PATHS = [PACKAGE / "locale"]
 
-PUBLIC_URL = env.str("PULMOSCAN_URL", "").rstrip("/")
+# The network
+
+PUBLIC_URL = public_url(env.str("PULMOSCAN_URL", "") or "http://127.0.0.1:8000")
+HAS_PUBLIC_URL = bool(env.str("PULMOSCAN_URL", ""))
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    split_domain_port(urlsplit(PUBLIC_URL).netloc)[0],
+]
+USES_HTTPS = PUBLIC_URL.startswith("https:")
+PROXY = env.str("PULMOSCAN_PROXY", "127.0.0.1")  # Whose X-Forwarded headers to believe
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = USES_HTTPS
+SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+SECURE_HSTS_SECONDS = 180 * 24 * 60 * 60  # Under the year that browsers' preload lists ask for
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
 SENDS_EMAIL = bool(env.str("EMAIL_URL", ""))
 vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
 EMAIL_TIMEOUT = 20
-DEFAULT_FROM_EMAIL = env.str("PULMOSCAN_MAIL_FROM", "pulmoscan@localhost")
+DEFAULT_FROM_EMAIL = env.str("PULMOSCAN_MAIL_FROM", f"pulmoscan@{urlsplit(PUBLIC_URL).hostname}")
 
 INSTALLED_APPS = [
     "apps.accounts",
@@ -40,6 +60,8 @@ INSTALLED_APPS = [
     "apps.reports",
     "apps.portal",
     "apps.api",
+    "axes",
+    "captcha",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -49,9 +71,11 @@ INSTALLED_APPS = [
     "django.forms",
     "django_htmx",
     "django_otp",
+    "django_otp.plugins.otp_static",
     "django_otp.plugins.otp_totp",
     "django_q",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 
 MIDDLEWARE = [
@@ -64,11 +88,13 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "apps.accounts.middleware.end_idle_login",
     "django_otp.middleware.OTPMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "apps.accounts.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 TEMPLATES = [
@@ -98,7 +124,7 @@ else:
 DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     }
@@ -122,7 +148,26 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
-SESSION_COOKIE_AGE = 12 * 60 * 60
+IDLE_SECONDS = env.int("PULMOSCAN_IDLE_MINUTES", 30) * 60
+SESSION_COOKIE_AGE = IDLE_SECONDS + 60 * 60
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+# By account and network address together, so that a stranger locks out only themselves.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 5, timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
+AXES_USERNAME_FORM_FIELD = "username"
+AXES_USERNAME_CALLABLE = "apps.accounts.lockout.address_tried"
+AXES_LOCKOUT_CALLABLE = "apps.accounts.lockout.locked_out"
+AXES_SENSITIVE_PARAMETERS = ["username", "email", "otp", "old_password", "password_again"]
+CAPTCHA_FLITE_PATH = shutil.which("flite")
+CAPTCHA_LENGTH, CAPTCHA_TIMEOUT, CAPTCHA_FONT_SIZE = 5, 30, 36
+CAPTCHA_LETTER_ROTATION = (-25, 25)
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 OTP_TOTP_ISSUER = "PulmoScan"
 CONTENT_SECURITY_POLICY = {
@@ -156,22 +201,29 @@ Q_CLUSTER = {
 # Each function is called this many seconds apart, by one of the machines that run workers.
 CHORES = {
     "apps.reports.alerts.send_alerts": 30,
+    "apps.reports.erasure.apply_retention": 60 * 60,
+    "apps.accounts.expiry.delete_expired": 60 * 60,
 }
 
 # API
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["apps.api.authentication.ClinicToken"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["apps.api.authentication.Bearer"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {
+        "user": env.str("PULMOSCAN_API_RATE", "12000/min"),
+        "anon": "600/min",
+    },
+    "NUM_PROXIES": 0,  # The web server has already put the client's own address in its place.
     "EXCEPTION_HANDLER": "apps.api.errors.handle",
 }
 SIMPLE_JWT = {
     "ACCESS_TOKEN_LIFETIME": timedelta(minutes=15),
     "REFRESH_TOKEN_LIFETIME": timedelta(hours=12),
-    "CHECK_REVOKE_TOKEN": True,
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "PulmoScan",
@@ -192,6 +244,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "axes": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -16,6 +16,7 @@ from django_scopes import scopes_disabled
 
 from apps.accounts import services as accounts
 from apps.accounts import twofactor
+from apps.accounts.models import AuditEntry
 from apps.inference import registry, tasks
 from apps.inference.engine.assessor import Assessor
 from apps.inference.engine.bundle import load_bundle
@@ -100,6 +101,13 @@ def by(clinic):
 
 
 @pytest.fixture
+def admin_of_hill(clinic, client):
+    """An admin's membership. `client` is signed in as them."""
+    sign_in_with_both_factors(client, user := member(clinic, "admin"))
+    return user.memberships.get()
+
+
+@pytest.fixture
 def api_as():
     """Gives a client with a token for the user, who has passed two-factor if they need to."""
 
@@ -171,8 +179,19 @@ def member(clinic, role="technician", email=None):
 def sign_in_with_both_factors(client, user):
     client.force_login(user)
     session = client.session
-    session["otp_device_id"] = TOTPDevice.objects.create(user=user).persistent_id
+    session["otp_device_id"] = TOTPDevice.objects.get_or_create(user=user)[0].persistent_id
     session.save()
+
+
+def sign_in(client, email, password=PASSWORD, **request):
+    """Where it leads."""
+    login = {"username": email, "password": password}
+    return client.post("/sign-in/", login, follow=True, **request).request["PATH_INFO"]
+
+
+def trail(clinic):
+    """None is the server's own."""
+    return list(AuditEntry._base_manager.filter(clinic=clinic).values_list("action", flat=True))
 
 
 def command(*arguments):

@@ -20,7 +20,8 @@ class YesNoField(forms.BooleanField):
     widget = Checkbox
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, **options)
+        options["required"] = False
+        super().__init__(**options)
 
     def to_python(self, value: Any) -> bool:
         if isinstance(value, str):

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from .fields import TextArea, YesNoField
 from .models import Clinic, Membership, User
-from .services import audit, require_admin
+from .services import audit, audit_account, require_admin
 
 LOGO_BOX, MOST_LOGO_PIXELS, LETTERHEAD_LINES = (600, 200), 25_000_000, 3
 
@@ -22,17 +22,17 @@ def time_zones() -> list[tuple[str, str]]:
     return [(name, name.replace("_", " ")) for name in ["UTC", *names]]
 
 
-class ClinicForm(forms.ModelForm):
+class SettingsForm(forms.ModelForm):
     time_zone = forms.ChoiceField(label=_("Time zone"), choices=time_zones)
-    logo = forms.FileField(label=_("Logo"), required=False, help_text=_("A PNG or JPEG."))
-    remove_logo = YesNoField(label=_("Remove the logo"))
 
     class Meta:
         model = Clinic
         fields = [
             *("name", "time_zone", "wait_limit", "alert_after"),
             *("letterhead", "paper", "report_language"),
+            *("requires_two_factor", "retention_years"),
         ]
+        field_classes = {"requires_two_factor": YesNoField}
         widgets = {"letterhead": TextArea(rows=LETTERHEAD_LINES)}
 
     def clean_letterhead(self) -> str:
@@ -47,6 +47,11 @@ class ClinicForm(forms.ModelForm):
             message = _("This server has no mail server. Ask whoever runs it to set one.")
             raise forms.ValidationError(message, "no_mail_server")
         return minutes
+
+
+class ClinicForm(SettingsForm):
+    logo = forms.FileField(label=_("Logo"), required=False, help_text=_("A PNG or JPEG."))
+    remove_logo = YesNoField(label=_("Remove the logo"))
 
     def clean_logo(self) -> bytes | None:
         if not (file := self.cleaned_data["logo"]):
@@ -82,5 +87,9 @@ class ProfileForm(forms.ModelForm):
         model = User
         fields = ["name", "registration"]
 
+    @transaction.atomic
     def apply(self) -> None:
-        self.instance.save(update_fields=self.Meta.fields)
+        user = self.instance
+        user.save(update_fields=self.Meta.fields)
+        if changed := {name: self.cleaned_data[name] for name in self.changed_data}:
+            audit_account(by=user, action="account_changed", user=user, **changed)

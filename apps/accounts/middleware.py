@@ -1,8 +1,11 @@
-"""Keeps every page behind both factors, unless its view says otherwise."""
+"""Keeps every page behind both factors, unless its view says otherwise, and ends idle logins."""
 
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from django.conf import settings
+from django.contrib.auth import SESSION_KEY, logout
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
@@ -12,6 +15,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from . import twofactor
 
 View = TypeVar("View", bound=Callable[..., Any])
+ACTIVITY_NOTED_EVERY = 30  # Seconds
 
 
 def before_second_factor(view: View) -> View:
@@ -37,6 +41,23 @@ def _send_to(page: str, request: Any) -> HttpResponse:
     if request.htmx:  # Or the sign-in page would be swapped into a corner of this one.
         return HttpResponseClientRefresh()
     return redirect_to_login(request.get_full_path(), page)
+
+
+def end_idle_login(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable:
+    """A live update, or a picture that one brings, is no sign that anyone is there."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if SESSION_KEY in request.session:
+            now, headers = time.time(), request.headers
+            idle = now - request.session.setdefault("active_at", now)
+            by_itself = "X-Live" in headers or headers.get("Accept", "").startswith("image/")
+            if idle > settings.IDLE_SECONDS:
+                logout(request)
+            elif idle > ACTIVITY_NOTED_EVERY and not by_itself:
+                request.session["active_at"] = now
+        return get_response(request)
+
+    return middleware
 
 
 def no_store(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable:

@@ -1,7 +1,8 @@
-"""Makes clinics and members, and says who belongs where."""
+"""Makes clinics and users, says who belongs where, and writes the audit trail."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from itertools import count
 from uuid import UUID
 
@@ -18,6 +19,7 @@ from django_scopes import scope
 from .models import AuditEntry, Clinic, ClinicOwned, Membership, Role, User
 
 SETUP_LINK_SECONDS = 24 * 60 * 60
+SAME_LOOK = timedelta(minutes=10)
 
 
 def create_clinic(*, name: str, slug: str, time_zone: str = "UTC") -> Clinic:
@@ -43,9 +45,14 @@ def add_member(
     """Also says whether the account is new. One that exists keeps its password."""
     known = User.objects.filter(email=email.strip().lower()).first()
     user = known or create_user(email=email, password=password, name=name)
+    return admit(clinic=clinic, user=user, role=role, by=None), known is None
+
+
+def admit(*, clinic: Clinic, user: User, role: str, by: User | None) -> Membership:
     if user.memberships.filter(clinic=clinic).exists():
         raise ValidationError(_("That person is already a member of this clinic."))
-    return Membership.objects.create(clinic=clinic, user=user, role=role), known is None
+    audit(by=by, action="member_added", subject=clinic, email=user.email, role=role)
+    return Membership.objects.create(clinic=clinic, user=user, role=role)
 
 
 def memberships(user: User) -> QuerySet[Membership]:
@@ -88,14 +95,31 @@ def audit(
     **details: object,
 ) -> None:
     """`by` is None for a command run on the server."""
-    AuditEntry.objects.create(
+    AuditEntry(
         clinic_id=subject.pk if isinstance(subject, Clinic) else subject.clinic_id,
         user=by,
         action=AuditEntry.Action(action),
         subject=subject.pk,
         patient=patient,
         details=details,
-    )
+    ).save()
+
+
+def audit_look(
+    *, by: User, action: str, subject: Clinic | ClinicOwned, patient: UUID | None = None
+) -> None:
+    """Once in a while, or a page's pictures and live updates would bury the trail."""
+    recent = AuditEntry.objects.filter(subject=subject.pk, at__gt=timezone.now() - SAME_LOOK)
+    if not recent.filter(user=by, action=action, patient=patient).exists():
+        audit(by=by, action=action, subject=subject, patient=patient)
+
+
+def audit_account(*, by: User | None, action: str, user: User, **details: object) -> None:
+    """Goes in the trail of each of their clinics, and in the server's own."""
+    details = details if by == user else {"email": user.email, **details}
+    fields = {"user": by, "action": AuditEntry.Action(action), "details": details}
+    for clinic_id in [None, *user.memberships.values_list("clinic", flat=True)]:
+        AuditEntry(clinic_id=clinic_id, subject=user.pk, **fields).save()
 
 
 def needs_setup() -> bool:
@@ -120,13 +144,13 @@ def set_up(*, clinic_name: str, time_zone: str, name: str, email: str, password:
     """Makes the operator, as the admin of the first clinic."""
     if not needs_setup():
         raise ValidationError(_("This server has already been set up."))
-    clinic = create_clinic(name=clinic_name, slug=_free_slug(clinic_name), time_zone=time_zone)
+    clinic = create_clinic(name=clinic_name, slug=free_slug(clinic_name), time_zone=time_zone)
     operator = create_user(email=email, password=password, name=name, operator=True)
-    Membership.objects.create(clinic=clinic, user=operator, role=Role.ADMIN)
+    admit(clinic=clinic, user=operator, role=Role.ADMIN, by=operator)
     return operator
 
 
-def _free_slug(name: str) -> str:
+def free_slug(name: str) -> str:
     stem = slugify(name)[:40].strip("-") or "clinic"
     slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(slug for slug in slugs if not Clinic.objects.filter(slug=slug).exists())

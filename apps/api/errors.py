@@ -3,6 +3,8 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError as BrokenRule
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
 from rest_framework import serializers, status
 from rest_framework.exceptions import ValidationError
 from rest_framework.fields import get_error_detail
@@ -44,3 +46,29 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         detail = response.data["detail"]
         response.data = {"reason": response.data.get("code", detail.code), "detail": detail}
     return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    detail = "The request is malformed, or too large."
+    return _outside_views(request, 400, "bad_request", detail) or defaults.bad_request(
+        request, exception
+    )
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    detail = "There is no such endpoint."
+    return _outside_views(request, 404, "not_found", detail) or defaults.page_not_found(
+        request, exception
+    )
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    detail = "The server had a fault. It is safe to send a film again."
+    return _outside_views(request, 500, "server_error", detail) or defaults.server_error(request)
+
+
+def _outside_views(
+    request: HttpRequest, code: int, reason: str, detail: str
+) -> HttpResponse | None:
+    is_api = request.path.startswith("/api/")
+    return JsonResponse({"reason": reason, "detail": detail}, status=code) if is_api else None

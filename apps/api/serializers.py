@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.reverse import reverse
 
 from apps.accounts.forms import ClinicForm
-from apps.accounts.models import Clinic, Membership
+from apps.accounts.models import AuditEntry, Clinic, Membership
 from apps.inference.engine.bundle import SHORT_HASH
 from apps.inference.models import Analysis
 from apps.inference.results import Result, results
@@ -260,3 +260,12 @@ class MemberSerializer(serializers.ModelSerializer):
     class Meta:
         model = Membership
         fields = ["email", "name", "registration", "role"]
+
+
+class AuditEntrySerializer(serializers.ModelSerializer):
+    user: Any = serializers.StringRelatedField(allow_null=True)
+    email = serializers.CharField(source="user.email", allow_null=True)
+
+    class Meta:
+        model = AuditEntry
+        fields = ["at", "user", "email", "action", "subject", "patient", "details"]

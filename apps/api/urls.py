@@ -1,12 +1,19 @@
+from django.contrib.auth.decorators import login_not_required
 from django.urls import path
+from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularAPIView
 
-from .views import actions, files, patients, preferences, studies, tokens
+from .views import actions, custody, files, patients, preferences, studies, tokens
+
+docs = login_not_required(TemplateView.as_view(template_name="api/docs.html"))
 
 urlpatterns = [
     path("token/", tokens.Token.as_view(), name="api-token"),
     path("token/refresh/", tokens.Refresh.as_view(), name="api-token-refresh"),
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("docs/", docs, name="api-docs"),
+    path("audit/", custody.Audit.as_view(), name="api-audit"),
+    path("export/", custody.Export.as_view(), name="api-export"),
     path("me/", preferences.Me.as_view(), name="api-me"),
     path("clinic/", preferences.ClinicSettings.as_view(), name="api-clinic"),
     path("worklist/", studies.Worklist.as_view(), name="api-worklist"),
@@ -40,5 +47,6 @@ urlpatterns = [
     path("patients/<uuid:pk>/", patients.OnePatient.as_view(), name="api-patient"),
     path("patients/<uuid:pk>/studies/", patients.History.as_view(), name="api-patient-studies"),
     path("patients/<uuid:pk>/correct/", actions.correct, name="api-patient-correct"),
+    path("patients/<uuid:pk>/erase/", custody.ErasePatient.as_view(), name="api-patient-erase"),
     path("patients/<uuid:pk>/merge/", actions.merge, name="api-patient-merge"),
 ]

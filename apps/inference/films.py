@@ -23,9 +23,10 @@ GATE_REFUSALS = (
 
 
 @transaction.atomic
-def retry(*, study: Study) -> None:
+def retry(*, study: Study, by: User | None = None) -> None:
     for film in Film.objects.filter(study=study, status=Status.FAILED):
         queue.enqueue(film=film)
+        audit(by=by, action="film_retried", subject=film, patient=study.patient_id)
 
 
 @transaction.atomic

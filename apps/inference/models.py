@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import Clinic, WriteOnce, stored_name
-from apps.studies.models import Film, Outcome
+from apps.studies.models import Film, Outcome, Study
 
 from .engine.bundle import SHORT_HASH
 
@@ -74,6 +74,18 @@ class Analysis(WriteOnce, Outcome):
         verbose_name_plural = "analyses"
         ordering = ["-created_at"]
         constraints = Outcome.Meta.constraints
+        indexes = [models.Index(fields=["clinic", "created_at"])]
+
+    @property
+    def study(self) -> Study:
+        return self.film.study
+
+
+class WaitingFilm(Film):
+    """The queue, as the operator's admin names it."""
+
+    class Meta:
+        proxy = True
 
 
 class Heartbeat(models.Model):
@@ -81,6 +93,9 @@ class Heartbeat(models.Model):
 
     worker = models.CharField(primary_key=True, max_length=64)
     seen_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name = "worker"
 
     def __str__(self) -> str:
         return self.worker

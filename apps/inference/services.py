@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import Clinic, User
-from apps.accounts.services import take_turn
+from apps.accounts.services import audit, take_turn
 from apps.studies import filing, identity, readers, referrals
 from apps.studies.models import Film, Study
 from apps.studies.readers import Header, Identity
@@ -128,6 +128,7 @@ def _file(
     film.machine = filing.machine_for(clinic=film.clinic, header=header)
     film.save()
     queue.enqueue(film=film)
+    audit(by=film.sent_by, action="film_received", subject=film, patient=study.patient_id)
     return Receipt(study, is_repeat=False)
 
 

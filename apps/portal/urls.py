@@ -1,29 +1,28 @@
+from captcha.views import captcha_audio, captcha_image
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
 from apps.accounts.middleware import before_second_factor
 
-from .forms import SignInForm
 from .views import (
+    account,
     corrections,
+    custody,
     entry,
     files,
     health,
+    joining,
     model,
     patients,
-    preferences,
+    people,
     reading,
     studies,
     upload,
     worklist,
-)
-
-sign_in = LoginView.as_view(
-    template_name="portal/sign_in.html", form_class=SignInForm, redirect_authenticated_user=True
 )
 
 icon = RedirectView.as_view(url=f"{settings.STATIC_URL}portal/icon.svg")
@@ -32,7 +31,15 @@ clinic_pages = [
     path("", worklist.worklist, name="worklist"),
     path("needs-action/", worklist.needs_action, name="needs-action"),
     path("dashboard/", studies.dashboard_page, name="dashboard"),
-    path("settings/", preferences.clinic_settings, name="settings"),
+    path("settings/", custody.clinic_settings, name="settings"),
+    path("people/", people.people, name="people"),
+    path("people/<uuid:pk>/", people.member_page, name="member"),
+    path("invitations/<uuid:pk>/revoke/", people.revoke_invitation, name="invitation-revoke"),
+    path("keys/", people.machine_keys, name="keys"),
+    path("keys/<uuid:pk>/revoke/", people.revoke_key, name="key-revoke"),
+    path("audit/", custody.audit_trail, name="audit"),
+    path("audit.csv", custody.export_trail, name="audit-export"),
+    path("export/", custody.export_all, name="export"),
     path("upload/", upload.upload, name="upload"),
     path("import/", upload.import_films, name="import"),
     path("in-doubt/", worklist.in_doubt, name="in-doubt"),
@@ -49,6 +56,7 @@ clinic_pages = [
     path("studies/<uuid:pk>/move/", corrections.move_study, name="study-move"),
     path("studies/<uuid:pk>/withdraw/", corrections.withdraw_study, name="study-withdraw"),
     path("studies/<uuid:pk>/reinstate/", corrections.reinstate_study, name="study-reinstate"),
+    path("studies/<uuid:pk>/erase/", custody.erase_study, name="study-erase"),
     path("studies/<uuid:pk>/retry/", corrections.retry, name="retry"),
     path("studies/<uuid:pk>/report.pdf", files.report, name="report"),
     path("signed/<uuid:pk>.pdf", files.signed_pdf, name="signed-pdf"),
@@ -61,6 +69,7 @@ clinic_pages = [
     path("patients/register/", patients.register_patient, name="patients-register"),
     path("patients/import/", patients.import_patients, name="patients-import"),
     path("patients/<uuid:pk>/correct/", corrections.correct_patient, name="patient-correct"),
+    path("patients/<uuid:pk>/erase/", custody.erase_patient, name="patient-erase"),
     path("patients/<uuid:pk>/merge/", corrections.merge_patient, name="patient-merge"),
     path("patients/<uuid:pk>/", patients.patient_page, name="patient"),
     path("patients/<uuid:pk>/upload/", upload.upload, name="patient-upload"),
@@ -70,12 +79,22 @@ clinic_pages = [
 
 urlpatterns = [
     path("", worklist.home, name="home"),
-    path("account/", preferences.account, name="account"),
+    path("account/", account.account, name="account"),
+    path("account/password/", account.change_password, name="password-change"),
+    path("account/two-factor/", account.change_two_factor, name="two-factor-change"),
+    path("account/sign-out-everywhere/", account.sign_out_everywhere, name="sign-out-everywhere"),
     path("language/", login_not_required(set_language), name="language"),
-    path("favicon.ico", login_not_required(icon)),  # The admin's pages name no icon.
+    # The admin's pages name no icon.
+    path("favicon.ico", login_not_required(icon), name="favicon"),
     path("healthz", health.healthz, name="healthz"),
-    path("setup/<str:token>/", entry.setup, name="setup"),
-    path("sign-in/", sign_in, name="sign-in"),
+    path("setup/<str:token>/", joining.setup, name="setup"),
+    path("register/", joining.register, name="register"),
+    path("captcha/<slug:key>.png", login_not_required(captcha_image), name="captcha-image"),
+    path("captcha/<slug:key>.wav", login_not_required(captcha_audio), name="captcha-audio"),
+    path("join/<slug:secret>/", joining.join, name="join"),
+    path("sign-in/", entry.SignIn.as_view(), name="sign-in"),
+    path("password/", entry.forgot_password, name="password-forgotten"),
+    path("password/<uidb64>/<token>/", entry.ResetPassword.as_view(), name="password-reset"),
     path("sign-out/", before_second_factor(LogoutView.as_view()), name="sign-out"),
     path("two-factor/", entry.two_factor, name="two-factor"),
     path("c/<slug:clinic>/", include(clinic_pages)),

@@ -1,14 +1,17 @@
 """Waitress, set up so that a body past its limit is refused before it is read."""
 
+import json
 import resource
 from copy import copy
 from typing import Any
 
 import waitress
+from django.conf import settings
+from django.core import signing
 from django.core.wsgi import get_wsgi_application
-from django.urls import is_valid_path
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
+from waitress.utilities import RequestEntityTooLarge
 
 from apps.studies.readers import MAX_BYTES
 from apps.studies.readers.archives import MAX_ZIP_BYTES
@@ -17,20 +20,52 @@ MEGABYTE = 1024 * 1024  # Also room for a form's other fields
 OPEN_FILES = 8192
 
 
+class TooLarge(RequestEntityTooLarge):
+    def to_response(self, ident: Any = None) -> Any:
+        detail = f"The file is larger than {MAX_BYTES >> 20} MB."
+        body = json.dumps({"reason": "too_large", "detail": detail}).encode()
+        return f"{self.code} {self.reason}", [("Content-Type", "application/json")], body
+
+
+def zip_ticket() -> str:
+    return signing.dumps("", salt="zip")
+
+
+def _is_ticket(text: str) -> bool:
+    try:
+        return bool(text) and signing.loads(text, salt="zip", max_age=24 * 60 * 60) == ""
+    except signing.BadSignature:
+        return False
+
+
 class Parser(HTTPRequestParser):
-    """Waitress has one limit for every address. The page that takes ZIPs needs a higher one."""
+    """Waitress has one limit for every address. The page that takes ZIPs needs a higher one.
+
+    A body is buffered before Django sees the login, so that page carries a ticket for it.
+    """
 
     adj: Any
+    error: Any
+
+    def received(self, data: bytes) -> int:
+        taken = super().received(data)
+        if type(self.error) is RequestEntityTooLarge:
+            self.error = TooLarge("")
+        return taken
 
     def parse_header(self, header: bytes) -> None:
         super().parse_header(header)
-        if (match := is_valid_path(self.path)) and match.url_name == "import":
+        if _is_ticket(self.headers.get("X_ZIP_TICKET", "")):
             self.adj = copy(self.adj)
             self.adj.max_request_body_size = MAX_ZIP_BYTES + MEGABYTE
 
 
 def listen(host: str, port: int) -> Any:
     HTTPChannel.parser_class = Parser
+    proxy: dict[str, Any] = {
+        "trusted_proxy": settings.PROXY,
+        "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
+    }
     return waitress.create_server(
         get_wsgi_application(),
         host=host,
@@ -44,6 +79,7 @@ def listen(host: str, port: int) -> Any:
         recv_bytes=MEGABYTE,
         max_request_body_size=MAX_BYTES + MEGABYTE,
         ident="PulmoScan",
+        **(proxy if settings.USES_HTTPS else {}),
     )
 
 

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from apps.accounts.models import ClinicOwned, User, WriteOnce, stored_name
+from apps.accounts.models import Clinic, ClinicOwned, User, WriteOnce, stored_name
 from apps.inference.models import Analysis
 from apps.studies.models import Finding, Study
 
@@ -40,6 +40,7 @@ class Report(Signed):
     class Meta:
         ordering = ["sequence"]
         constraints = [models.UniqueConstraint("study", "sequence", name="one_signer_at_a_time")]
+        indexes = [models.Index(fields=["clinic", "signed_at"])]
 
 
 class Addendum(Signed):
@@ -96,3 +97,20 @@ class ReportMark(WriteOnce):
 
     class Meta:
         ordering = ["at"]
+
+
+class DoomedFile(models.Model):
+    """A file whose rows have been erased. It is listed in their transaction, so none is missed."""
+
+    name = models.CharField(max_length=200)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class TierCounts(Clinic):
+    """Gives the counts a page of their own in the admin."""
+
+    class Meta:
+        proxy = True
+        verbose_name_plural = "tier counts"

@@ -1,22 +1,17 @@
-"""Gives a study's PDFs."""
+"""Gives a study's PDF."""
 
 import hashlib
-from uuid import UUID
 
 from django.core.files.base import ContentFile
 from django.db import transaction
 from django.db.models.fields.files import FieldFile
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 
 from apps.studies.models import Study
 
 from .current import CurrentReport
-from .models import Addendum, PreliminaryPdf, Report
+from .models import PreliminaryPdf
 from .pdf import report_html, typeset
-
-
-def signing_by_id(pk: UUID) -> Report | Addendum:
-    return Report.objects.filter(pk=pk).first() or get_object_or_404(Addendum, pk=pk)
 
 
 def report_pdf(*, study: Study, language: str = "") -> FieldFile:
@@ -31,7 +26,9 @@ def report_pdf(*, study: Study, language: str = "") -> FieldFile:
     made = PreliminaryPdf(clinic=study.clinic, study=study, source_sha256=source)
     made.pdf.save("report.pdf", ContentFile(typeset(html)), save=False)
     with transaction.atomic():
-        Study.objects.select_for_update().get(pk=study.pk)
+        if not Study.objects.select_for_update().filter(pk=study.pk).values("pk").first():
+            made.pdf.delete(save=False)  # It has just been erased.
+            raise Http404
         old = PreliminaryPdf.objects.filter(study=study).first()
         if old and old.source_sha256 == source:  # Someone else made it meanwhile.
             made.pdf.delete(save=False)

@@ -110,6 +110,10 @@ class ReasonForm(forms.Form):
     reason = forms.CharField(label=_("Reason"), max_length=200)
 
 
+class EraseForm(forms.Form):
+    number = forms.CharField(label=_("Type the record number to confirm"), max_length=64)
+
+
 class MergeForm(forms.Form):
     kept = forms.CharField(label=_("Number of the record to keep"), max_length=64)
 

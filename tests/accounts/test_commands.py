@@ -1,12 +1,11 @@
 from io import StringIO
 
 import pytest
-from django.contrib.auth import authenticate
 from django.core.management import CommandError
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from apps.accounts.models import Clinic, User
-from tests.conftest import PASSWORD, command, member
+from tests.conftest import PASSWORD, command, member, sign_in, trail
 
 
 @pytest.fixture
@@ -29,17 +28,16 @@ def test_createclinic_refuses_a_taken_or_malformed_slug(clinic, slug, message):
         command("createclinic", "Another", "--slug", slug)
 
 
-def test_a_new_member_signs_in_with_their_address_in_any_case(clinic, adduser):
+def test_a_new_member_signs_in_with_their_address_in_any_case(clinic, adduser, client):
     adduser("Ana@Example.org")
-    assert (
-        authenticate(email="ANA@example.ORG", password=PASSWORD).memberships.get().clinic == clinic
-    )
+    assert sign_in(client, "ANA@example.ORG") == "/c/hill/"
 
 
 def test_joining_a_second_clinic_leaves_the_password_alone(other_clinic, adduser):
     adduser("ana@example.org")
     assert "keep its password" in adduser("ana@example.org", "lake", "something else entirely")
-    assert authenticate(email="ana@example.org", password=PASSWORD).memberships.count() == 2
+    user = User.objects.get()
+    assert (user.check_password(PASSWORD), user.memberships.count()) == (True, 2)
 
 
 @pytest.mark.parametrize(
@@ -61,3 +59,4 @@ def test_resettwofactor_forgets_one_persons_device(clinic):
     TOTPDevice.objects.bulk_create([TOTPDevice(user=lost), TOTPDevice(user=kept)])
     command("resettwofactor", lost.email.upper())
     assert TOTPDevice.objects.get().user == kept
+    assert trail(clinic)[-1] == "two_factor_reset"

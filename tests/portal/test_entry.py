@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -6,7 +7,7 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from apps.accounts import services
 from apps.accounts.models import Clinic, User
-from tests.conftest import PASSWORD, member, sign_in_with_both_factors
+from tests.conftest import PASSWORD, member, sign_in_with_both_factors, studies_of
 
 FORM = {
     "clinic_name": "診療所",
@@ -59,10 +60,11 @@ def test_an_admin_enrols_and_a_code_works_once(client, clinic):
     client.force_login(admin)
     assert "QR code" in client.get("/c/hill/", follow=True).text
     code = {"code": f"{totp(TOTPDevice.objects.get().bin_key):06}"}
-    assert client.post("/two-factor/?next=//elsewhere.example", code).url == "/"
+    assert client.post("/two-factor/?next=//elsewhere.example", code).context["onward"] == "/"
     assert client.get("/c/hill/").status_code == 200
 
     client.post("/sign-out/")
+    admin.refresh_from_db()
     client.force_login(admin)
     again = client.post("/two-factor/", code).text
     assert "already used" in again
@@ -70,12 +72,16 @@ def test_an_admin_enrols_and_a_code_works_once(client, clinic):
     assert client.get("/c/hill/").status_code == 302
 
 
-def test_someone_in_two_clinics_chooses(client, clinic, other_clinic):
+def test_someone_in_two_clinics_has_one_list_across_them(client, clinic, other_clinic):
+    third = services.create_clinic(name="Third", slug="third")
+    studies = [studies_of(each, ("HIGH", 9))[0] for each in (other_clinic, clinic, third)]
     member(clinic, email="ana@example.org")
     client.force_login(member(other_clinic, email="ana@example.org"))
     page = client.get("/").text
-    assert 'href="/c/hill/"' in page
-    assert 'href="/c/lake/"' in page
+    assert re.findall(r'href="/c/(\w+)/studies/([\w-]+)/', page) == [
+        (study.clinic.slug, str(study.pk)) for study in studies[:2]
+    ]
+    assert re.findall(r'class="flag plain">(.*?)<', page) == ["Lake Clinic", "Hill Clinic"]
 
 
 def test_a_live_update_after_sign_out_reloads_the_whole_page(client, clinic):
@@ -91,5 +97,5 @@ def test_the_admin_site_is_for_the_operator_with_both_factors(client, clinic):
     sign_in_with_both_factors(client, operator)
     assert client.get("/admin/accounts/clinic/").status_code == 200
     assert client.get("/c/hill/").status_code == 404
-    sign_in_with_both_factors(client, member(clinic, "admin"))
+    client.force_login(member(clinic, "clinician"))
     assert client.get("/admin/accounts/clinic/", follow=True).status_code == 403

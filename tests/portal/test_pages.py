@@ -106,6 +106,7 @@ def test_names_stay_text_and_out_of_caches(client, send):
         assert "no-store" in response["Cache-Control"]
 
 
+@pytest.mark.thorough
 def test_a_longer_list_makes_no_more_queries(client, send, by, api_as):
     def add(number):
         work(study := send(another(number), number="7"))

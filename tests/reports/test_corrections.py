@@ -17,6 +17,7 @@ from tests.films import another
 pytestmark = pytest.mark.usefixtures("in_clinic")
 ANA = Identity("007", "Ana López", date(1980, 5, 1))
 BEN = Identity("008", "Ben Okafor", date(2021, 1, 1))
+SETTING_UP = ("film_received", "member_added")
 DAY = date(2024, 6, 1)
 
 
@@ -30,7 +31,10 @@ def study(send, by):
 
 def trail(study):
     """What was audited after the signing, and how the signed report was marked."""
-    actions = list(AuditEntry.objects.values_list("action", flat=True))[1:]
+    actions = [
+        entry.action for entry in AuditEntry.objects.all() if entry.action != "film_received"
+    ]
+    actions = actions[actions.index("report_signed") + 1 :]
     return actions, [mark.kind for mark in study.reports.get().marks.all()]
 
 

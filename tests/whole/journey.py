@@ -13,7 +13,7 @@ from tests.whole.browser import browsing, kept_in
 
 
 def from_setup_link_to_pdf(server):
-    with browsing(server) as (page, look):
+    with browsing(server, audit=False) as (page, look):
         set_up(page, look, re.search(r"http://\S+/setup/\S+", server.output())[0])
         upload_for_a_patient(page, look)
         download_the_pdf(page, kept_in(server) / "report.pdf")
@@ -30,12 +30,19 @@ def set_up(page, look, link):
     page.get_by_label("Password again").fill(PASSWORD)
     look("setup")
     page.get_by_role("button", name="Create the clinic").click()
+    enrol(page, look)
+    expect(page.get_by_text("Nothing is waiting to be read")).to_be_visible()
+    look("no-studies")
+
+
+def enrol(page, look):
     key = base64.b32decode(page.locator("#key").inner_text())
     look("two-factor")
-    page.get_by_label("Six-digit code").fill(f"{totp(key):06}")
+    page.get_by_label("Code", exact=True).fill(f"{totp(key):06}")
     page.get_by_role("button", name="Continue").click()
-    expect(page.get_by_text("No studies yet")).to_be_visible()
-    look("no-studies")
+    expect(page.locator(".codes li")).to_have_count(10)
+    look("recovery-codes")
+    page.get_by_role("link", name="I have kept them").click()
 
 
 def upload(page, name, data):
@@ -78,7 +85,7 @@ def download_the_pdf(page, path):
 
 def look_around(page, look):
     page.get_by_role("link", name="Ana López").click()
-    expect(page.get_by_role("row")).to_have_count(2)
+    expect(page.locator(".timeline li")).to_have_count(1)
     look("patient")
 
     # JPEG 2000 is slow enough to decode that the page is first seen waiting.
@@ -99,7 +106,7 @@ def look_around(page, look):
     page.get_by_role("searchbox").fill("lopez")
     expect(page.get_by_role("link", name="Ana López")).to_be_visible()
     look("patients")
-    page.get_by_role("link", name="Model", exact=True).click()
+    page.get_by_role("link", name="About the model").click()
     expect(page.get_by_role("heading", name="Model card")).to_be_visible()
     look("model-card")
     page.get_by_role("button", name="Sign out").click()

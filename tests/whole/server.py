@@ -73,15 +73,15 @@ class Server:
                 continue
         return found
 
-    def add_member(self, role="technician"):
-        self.run("createclinic", "Hill Clinic", "--slug", "hill", check=True)
-        member = ["t@example.org", "--clinic=hill", f"--role={role}", "--password-stdin"]
+    def add_member(self, role="technician", email="t@example.org", name=""):
+        self.run("createclinic", "Hill Clinic", "--slug", "hill")
+        member = [email, "--clinic=hill", f"--role={role}", f"--name={name}", "--password-stdin"]
         self.run("adduser", *member, input=PASSWORD, check=True)
 
-    def api(self):
+    def api(self, bearer=None):
         login = {"email": "t@example.org", "password": PASSWORD}
-        access = requests.post(f"{self.url}/api/v1/token/", json=login).json()["access"]
-        return Api(f"{self.url}/api/v1/studies/", {"Authorization": f"Bearer {access}"})
+        bearer = bearer or requests.post(f"{self.url}/api/v1/token/", json=login).json()["access"]
+        return Api(f"{self.url}/api/v1/studies/", {"Authorization": f"Bearer {bearer}"})
 
 
 class Api:

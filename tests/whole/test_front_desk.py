@@ -5,9 +5,8 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from tests.conftest import PASSWORD
 from tests.films import another, dicom, zipped
-from tests.whole.browser import browsing
+from tests.whole.browser import browsing, follow, press, sign_in
 from tests.whole.journey import upload
 from tests.whole.server import Server, wait_for
 
@@ -18,21 +17,12 @@ def desk(tmp_path):
     server.add_member("clinician")
     with server, browsing(server) as (page, look):
         page.goto(server.url)
-        page.get_by_label("Email").fill("t@example.org")
-        page.get_by_label("Password").fill(PASSWORD)
-        page.get_by_role("button", name="Sign in").click()
+        sign_in(page, "t@example.org")
         yield server, page, look
     assert "Traceback" not in server.output()
 
 
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
+@pytest.mark.thorough
 def test_imports_and_corrections(desk, tmp_path):
     _, page, look = desk
     import_patients(page, look, tmp_path)
@@ -61,7 +51,8 @@ def import_films(page, look, folder):
     (folder / "films").mkdir()
     (folder / "films" / "cd.zip").write_bytes(zipped(disc | {"<b>.exe": b"MZ"}))
     (folder / "films" / "scan.png").write_bytes(another(1))
-    follow(page, "Import")
+    follow(page, "Upload")
+    follow(page, "Have many files, a folder or a ZIP? Import them.")
     page.get_by_label("Choose a folder").set_input_files(folder / "films")
     expect(page.locator("output")).to_have_text("4 / 4")
     drop = """bytes => {
@@ -77,7 +68,7 @@ def import_films(page, look, folder):
 
 
 def correct_a_study(page, look):
-    follow(page, "Studies")
+    follow(page, "Worklist")
     follow(page, "1 study waits for someone to say whose it is.")
     look("in-doubt")
     follow(page, "films/scan.png")
@@ -85,9 +76,10 @@ def correct_a_study(page, look):
     page.get_by_label("Name").fill("B. Okafor")
     press(page, "File under this patient")
 
-    follow(page, "Studies")
+    follow(page, "Worklist")
     follow(page, "Ana López")
     expect(page.locator(".verdict")).to_have_text(["HIGH", "Not assessed"])
+    page.get_by_text("More about this film").first.click()
     follow(page, "Reject this exposure")
     page.get_by_label("Reason").fill("Movement")
     look("reject")
@@ -95,10 +87,11 @@ def correct_a_study(page, look):
     follow(page, "Add a film")
     upload(page, "repeat.png", another(2))
     expect(page.locator(".verdict")).to_have_text(["HIGH", "Not assessed", "Rejected"])
-    page.get_by_role("link", name="This is someone else's").last.click()
+    page.get_by_text("More about this film").last.click()
+    follow(page, "This is someone else's")
     press(page, "Take it out")
     expect(page.get_by_text("A clinician took it out")).to_be_visible()
-    follow(page, "Studies")
+    follow(page, "Worklist")
     follow(page, "Ana López")
     follow(page, "Correct the date or age")
     page.get_by_label("Date of the film").fill("2024-02-03")
@@ -131,7 +124,7 @@ def merge_two_patients(page, look):
     page.get_by_label("Birth date").fill("1990-02-03")
     press(page, "Save")
     expect(page.locator(".facts")).to_contain_text("3 Feb 1990")
-    expect(page.get_by_role("row")).to_have_count(3)
+    expect(page.locator(".timeline li")).to_have_count(2)
     look("patient-merged")
     follow(page, "Patients")
     follow(page, "Register a patient")
@@ -152,7 +145,8 @@ def test_a_thousand_files_and_a_zip_past_the_limit_for_one_film(desk, tmp_path):
     (folder / "disc.zip").write_bytes(
         zipped({"film": another(1), **{f"viewer{n}": os.urandom(110 << 20) for n in (1, 2)}})
     )
-    follow(page, "Import")
+    follow(page, "Upload")
+    follow(page, "Have many files, a folder or a ZIP? Import them.")
     page.get_by_label("Choose a folder").set_input_files(folder)
     expect(page.locator("output")).to_have_text("1003 / 1003", timeout=600_000)
     expect(page.locator(".tally dd:visible")).to_have_text(["1000", "1", "2"])

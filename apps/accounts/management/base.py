@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from ..models import Clinic
+from ..models import Clinic, User
 
 
 class DatabaseCommand(BaseCommand):
@@ -34,3 +34,10 @@ def clinic_named(slug: str) -> Clinic:
     except Clinic.DoesNotExist:
         slugs = ", ".join(Clinic.objects.values_list("slug", flat=True)) or "none yet"
         raise CommandError(f"No clinic has the slug {slug!r}. There are: {slugs}.") from None
+
+
+def user_with(email: str) -> User:
+    try:
+        return User.objects.get_by_natural_key(email)
+    except User.DoesNotExist:
+        raise CommandError(f"No one has the address {email}.") from None

@@ -69,6 +69,17 @@ class Clinic(models.Model):
         validators=MINUTES,
         help_text=_("When a HIGH study has waited this long. If empty, no email is sent."),
     )
+    requires_two_factor = models.BooleanField(_("everyone must use two-factor"), default=False)
+    retention_years = models.PositiveSmallIntegerField(
+        _("erase studies after, in years"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(200)],
+        help_text=_("Counted from their arrival, and for good. If empty, all are kept."),
+    )
+    # Who asked for it. They get an invitation when the operator approves.
+    applicant_email = models.EmailField("first admin's email", blank=True)
+    application = models.TextField(blank=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     def __str__(self) -> str:

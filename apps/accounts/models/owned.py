@@ -27,6 +27,7 @@ class ClinicOwned(models.Model):
     clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="+", editable=False)
 
     objects: ClassVar[ClinicManager[Self]] = ClinicManager()
+    SECRET_FIELDS: ClassVar[tuple[str, ...]] = ()  # Left out of the clinic's export
 
     class Meta:
         abstract = True

@@ -7,6 +7,7 @@ from django.contrib.auth.models import PermissionsMixin
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from .clinics import Clinic
@@ -30,6 +31,7 @@ class User(AbstractBaseUser, PermissionsMixin):
         help_text=_("A clinician's licence or council number. It is printed on what they sign."),
     )
     is_active = models.BooleanField(default=True)
+    sign_outs = models.PositiveIntegerField(default=0, editable=False)  # Each ends every login.
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     objects = UserManager()
@@ -45,6 +47,11 @@ class User(AbstractBaseUser, PermissionsMixin):
     def __str__(self) -> str:
         return self.name or self.email
 
+    def get_session_auth_hash(self) -> str:
+        """Sessions and tokens carry it, and end when it changes."""
+        state = f"{self.password} {self.sign_outs}"
+        return salted_hmac("login", state, algorithm="sha256").hexdigest()
+
     @property
     def is_staff(self) -> bool:
         return self.is_superuser
@@ -57,12 +64,14 @@ class Role(models.TextChoices):
 
 
 class Membership(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     clinic = models.ForeignKey(Clinic, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
-    role = models.CharField(max_length=16, choices=Role)
+    role = models.CharField(_("role"), max_length=16, choices=Role)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
+        verbose_name = "member"
         constraints = [models.UniqueConstraint("clinic", "user", name="one_role_in_a_clinic")]
 
     def __str__(self) -> str:

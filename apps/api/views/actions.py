@@ -40,7 +40,7 @@ def note_referral(study: Study, form: ReferralForm, by: Membership) -> None:
 @action(Study)
 def retry(study: Study, form: Form, by: Membership) -> None:
     """Queues the study's failed films again."""
-    films.retry(study=study)
+    films.retry(study=study, by=by.user)
 
 
 @action(Study, PatientForm)

@@ -11,25 +11,30 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, pagination, status
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from apps.accounts.models import Membership
-from apps.accounts.services import require_clinician, working_in
+from apps.accounts import keys
+from apps.accounts.models import MachineKey, Membership
+from apps.accounts.services import audit_look, require_admin, require_clinician, working_in
 from apps.reports.current import studies_with_reports
 from apps.studies.models import Film, Patient, Study
 from apps.studies.paging import ROWS_ON_A_PAGE, Page
+from apps.studies.trail import note_viewed
 
 from .. import serializers
 from ..forms import described, valid
 
 
 class ClinicView(generics.GenericAPIView):
-    """Sees the rows of the token's clinic alone."""
+    """Sees the rows of the bearer's clinic alone."""
 
     serializer_class: Any = serializers.StudySerializer
+    for_keys = {"GET": MachineKey.Scope.READ}  # The kind of machine's key that may use each method
+    for_admins = False
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         with ExitStack() as self.scopes:
@@ -37,7 +42,12 @@ class ClinicView(generics.GenericAPIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)  # Authenticates.
-        self.membership = cast(Membership, request.auth)
+        self.key = request.auth if isinstance(request.auth, MachineKey) else None
+        if self.key and self.key.scope != self.for_keys.get(str(request.method)):
+            raise PermissionDenied(f"This key may only {self.key.scope}.", "wrong_scope")
+        self.membership = keys.acting_as(self.key) if self.key else cast(Membership, request.auth)
+        if self.for_admins:
+            require_admin(self.membership)
         self.scopes.enter_context(working_in(self.membership.clinic))
 
     def get_queryset(self) -> QuerySet:
@@ -48,8 +58,23 @@ class ClinicView(generics.GenericAPIView):
     def rows(self) -> QuerySet:
         return studies_with_reports()
 
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset)
+        if page and not self.for_admins:
+            audit_look(
+                by=self.membership.user, action="records_listed", subject=self.membership.clinic
+            )
+        return page
+
     def respond_with(self, row: Study | Patient, code: int = status.HTTP_200_OK) -> Response:
         return Response(self.get_serializer(self.rows().get(pk=row.pk)).data, code)
+
+
+class OneRecord(ClinicView):
+    def get(self, request: Request, pk: UUID) -> Response:
+        row = self.get_object()
+        note_viewed(row, self.membership.user)
+        return Response(self.get_serializer(row).data)
 
 
 class PatientView(ClinicView):
@@ -72,6 +97,7 @@ class FileView(ClinicView):
 
 class Cursor(pagination.CursorPagination):
     page_size = ROWS_ON_A_PAGE
+    page_size_query_param, max_page_size = "page_size", 500
 
     def get_ordering(self, request: Request, queryset: QuerySet, view: Any) -> tuple[str, ...]:
         return (view.ordering,)
@@ -111,7 +137,9 @@ def action(
                 if for_clinicians:
                     require_clinician(self.membership)
                 result = act(subject, valid(form, request, kept(subject)), self.membership)
-                return self.respond_with(result or getattr(subject, "study", subject))
+                shown = result or getattr(subject, "study", subject)
+                note_viewed(shown, self.membership.user)
+                return self.respond_with(shown)
 
         return View.as_view()
 

@@ -3,18 +3,15 @@
 from uuid import UUID
 
 from django.http import FileResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 
-from apps.inference.results import FILM_FILES, Result
+from apps.inference.results import FILM_FILES
+from apps.reports import downloads
 from apps.reports.forms import LanguageForm
-from apps.reports.services import report_pdf, signing_by_id
 from apps.studies import tables
-from apps.studies.downloads import file_response
 from apps.studies.filters import StudyFilter
-from apps.studies.models import Film
 from apps.studies.services import newest_studies
 
 from ..forms import checked, described
@@ -27,15 +24,15 @@ class Report(FileView):
     @extend_schema(parameters=[described(LanguageForm)], responses=PDF)
     def get(self, request: Request, pk: UUID) -> FileResponse:
         """The study's PDF as it stands. A signed one keeps the language that it was signed in."""
-        study, language = self.get_object(), checked(LanguageForm(request.query_params)).chosen()
-        return file_response(report_pdf(study=study, language=language), attachment=True)
+        language = checked(LanguageForm(request.query_params)).chosen()
+        return downloads.current_pdf(pk=pk, language=language, by=self.membership.user)
 
 
 class SignedPdf(FileView):
     @extend_schema(responses=PDF)
     def get(self, request: Request, pk: UUID) -> FileResponse:
         """The PDF that was frozen when a report or an addendum was signed."""
-        return file_response(signing_by_id(pk).pdf, attachment=True)
+        return downloads.signed_pdf(pk=pk, by=self.membership.user)
 
 
 class FilmFile(FileView):
@@ -45,7 +42,7 @@ class FilmFile(FileView):
     )
     def get(self, request: Request, pk: UUID, kind: str) -> FileResponse:
         """The file as it arrived, or a picture made from it."""
-        return file_response(Result(get_object_or_404(Film, pk=pk)).file(kind))
+        return downloads.film_file(pk=pk, kind=kind, by=self.membership.user)
 
 
 class StudiesCsv(FileView):

@@ -11,15 +11,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.fields import YesNoField
+from apps.accounts.models import MachineKey
 from apps.inference import patients
 from apps.reports.current import studies_with_reports
 from apps.studies.forms import PatientForm, PatientListForm, SearchForm
 from apps.studies.models import Patient
 from apps.studies.services import history, search_patients
+from apps.studies.trail import note_viewed
 
 from .. import serializers
 from ..forms import bound, checked, described, valid
-from .base import ClinicView, Cursor, Numbered, PatientView
+from .base import ClinicView, Cursor, Numbered, OneRecord, PatientView
 
 
 class PatientPages(PatientView):
@@ -45,6 +47,8 @@ class Patients(PatientPages):
 
 
 class Search(PatientPages):
+    for_keys = {"POST": MachineKey.Scope.READ}
+
     @extend_schema(
         request=described(SearchForm), responses=serializers.PatientSerializer(many=True)
     )
@@ -53,7 +57,7 @@ class Search(PatientPages):
         return self.page_of(valid(SearchForm, request).text())
 
 
-class OnePatient(PatientView, generics.RetrieveAPIView):
+class OnePatient(PatientView, OneRecord):
     """A record that was merged away names the one that was kept."""
 
 
@@ -64,6 +68,7 @@ class History(ClinicView, generics.ListAPIView):
 
     def rows(self) -> QuerySet:
         patient = get_object_or_404(Patient, pk=self.kwargs["pk"])
+        note_viewed(patient, self.membership.user)
         return studies_with_reports() & history(patient.merged_into or patient)
 
 

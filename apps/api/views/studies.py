@@ -10,6 +10,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.accounts.models import MachineKey
 from apps.inference.forms import FilmForm, UploadForm
 from apps.inference.services import Receipt
 from apps.reports.current import studies_with_reports
@@ -22,7 +23,7 @@ from apps.studies.models import NEEDS_ACTION
 from .. import serializers
 from ..errors import ErrorSerializer
 from ..forms import checked, described, valid
-from .base import ClinicView, Cursor, Numbered
+from .base import ClinicView, Cursor, Numbered, OneRecord
 
 UPLOAD_RESPONSES = {
     **dict.fromkeys([200, 201], serializers.StudySerializer),
@@ -35,6 +36,8 @@ class Receiver(ClinicView):
 
     def acknowledge(self, receipt: Receipt) -> Response:
         code = status.HTTP_200_OK if receipt.is_repeat else status.HTTP_201_CREATED
+        if self.key:  # Or a machine could read a patient's record by sending their number.
+            return Response({"id": receipt.study.pk, "status": "accepted"}, code)
         return self.respond_with(receipt.study, code)
 
 
@@ -43,17 +46,21 @@ class Studies(Receiver, generics.ListAPIView):
 
     pagination_class, ordering = Cursor, "-received_at"
     filterset_class = StudyFilter
+    for_keys = {"GET": MachineKey.Scope.READ, "POST": MachineKey.Scope.UPLOAD}
 
     def filter_queryset(self, queryset: Any) -> Any:
         return super().filter_queryset(queryset.filter(withdrawn_because=""))
 
     @extend_schema(request=described(UploadForm), responses=UPLOAD_RESPONSES)
     def post(self, request: Request) -> Response:
-        """Sends a film. A repeat gets 200 and the study that it already has."""
+        """Sends a film. A repeat gets 200 and the study that it already has.
+
+        An upload key gets only `id`, and `status`, which is "accepted".
+        """
         return self.acknowledge(valid(UploadForm, request).send(self.membership))
 
 
-class OneStudy(ClinicView, generics.RetrieveAPIView):
+class OneStudy(OneRecord):
     """Poll it until `status` is no longer `queued`."""
 
 
@@ -76,13 +83,14 @@ class Presence(ClinicView):
 class Worklist(ClinicView):
     serializer_class = serializers.WaitingStudySerializer
     pagination_class = Numbered
+    for_keys = dict.fromkeys(["GET", "POST"], MachineKey.Scope.READ)
 
     @extend_schema(parameters=[described(WorklistForm)], responses=serializer_class(many=True))
     def get(self, request: Request, search: str = "") -> Response:
         """Unread studies, in the order in which to read them."""
         part = checked(WorklistForm(request.query_params)).chosen()
         studies = worklist.Worklist([self.membership.clinic], part, search, studies_with_reports())
-        page = self.paginate_queryset(studies)  # type: ignore[arg-type]
+        page = self.paginate_queryset(studies)
         return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
     @extend_schema(request=described(SearchForm), responses=serializer_class(many=True))

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from apps.accounts.models import Clinic, Membership, User
-from apps.accounts.services import memberships, working_in
+from apps.accounts.services import memberships, require_admin, working_in
 from apps.studies.paging import Page
 
 
@@ -29,6 +29,15 @@ def clinic_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResp
             return view(request, **parameters)
 
     return guarded
+
+
+def admin_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    @wraps(view)
+    def guarded(request: ClinicRequest, **parameters: Any) -> HttpResponseBase:
+        require_admin(request.membership)
+        return view(request, **parameters)
+
+    return clinic_page(guarded)
 
 
 def page_of(request: HttpRequest, rows: Any) -> Page:

@@ -40,7 +40,7 @@ def restore_film(request: ClinicRequest, pk: UUID) -> HttpResponse:
 @clinic_page
 @require_POST
 def retry(request: ClinicRequest, pk: UUID) -> HttpResponse:
-    films.retry(study=get_object_or_404(Study, pk=pk))
+    films.retry(study=get_object_or_404(Study, pk=pk), by=request.user)
     return redirect("study", request.clinic.slug, pk)
 
 

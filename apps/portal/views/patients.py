@@ -17,6 +17,7 @@ from apps.studies import patient_lists
 from apps.studies.forms import PatientForm, PatientListForm, SearchForm
 from apps.studies.models import Patient, Status
 from apps.studies.services import history, search_patients
+from apps.studies.trail import note_viewed
 
 from .. import charts
 from .access import ClinicRequest, clinic_page, page_of
@@ -39,6 +40,7 @@ def patient_page(request: ClinicRequest, pk: UUID) -> HttpResponse:
     patient = get_object_or_404(Patient, pk=pk)
     if patient.merged_into_id:
         return redirect("patient", request.clinic.slug, patient.merged_into_id)
+    note_viewed(patient, request.user)
     page = page_of(request, with_results(history(patient)).prefetch_related("reports__addenda"))
     points = charts.trend(page)
     context = {

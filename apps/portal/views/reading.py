@@ -26,6 +26,7 @@ from apps.studies.filing import rival_identity
 from apps.studies.forms import PatientForm
 from apps.studies.models import Finding, Status, Study
 from apps.studies.services import earlier_studies
+from apps.studies.trail import note_viewed
 
 from .access import ClinicRequest, clinic_page
 from .forms import submitted
@@ -113,6 +114,7 @@ def _act(request: ClinicRequest, study: Study, name: str, kind: Any, done: str) 
 
 def _page(request: ClinicRequest, pk: UUID, study: Any = None, **given: Any) -> HttpResponse:
     study = study or _study(pk)
+    note_viewed(study, request.user)
     current, found = CurrentReport.of(study), results(study)
     seen = {"revision": current.revision}
     forms = {
@@ -132,6 +134,9 @@ def _page(request: ClinicRequest, pk: UUID, study: Any = None, **given: Any) -> 
     undrawn = [Status.FAILED] if has_worker else [Status.FAILED, Status.QUEUED]
     earlier = with_results(earlier_studies(study))[:EARLIER_STUDIES]
     subjects = [study.pk, *(result.film.pk for result in found)]
+    changes = AuditEntry.objects.filter(subject__in=subjects).exclude(
+        action__in=AuditEntry.UNEVENTFUL
+    )
     context = {
         "study": study,
         "current": current,
@@ -143,7 +148,7 @@ def _page(request: ClinicRequest, pk: UUID, study: Any = None, **given: Any) -> 
         "rival": rival_identity(study),
         "colleagues": worklist.colleagues(study, request.user),
         "contacts": study.contacts.select_related("by"),
-        "changes": AuditEntry.objects.filter(subject__in=subjects).select_related("user"),
+        "changes": changes.select_related("user"),
         "disclaimer": DISCLAIMER,
         "onward": _onward(request),
     }

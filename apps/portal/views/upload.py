@@ -25,6 +25,7 @@ from apps.studies.readers import MAX_BYTES
 from apps.studies.readers.archives import MAX_ZIP_BYTES
 from apps.studies.readers.folders import CLUTTER
 
+from ..web_server import zip_ticket
 from .access import ClinicRequest, clinic_page
 from .forms import form_page
 
@@ -60,7 +61,11 @@ def import_films(request: ClinicRequest) -> HttpResponseBase:
     """The page's script posts one file at a time, and gets a JSON line for each film in it."""
     if request.method != "POST":
         limits = {"max_bytes": MAX_BYTES, "max_zip_bytes": MAX_ZIP_BYTES, "clutter": CLUTTER}
-        return render(request, "portal/import_films.html", {"fates": Fate.choices, **limits})
+        return render(
+            request,
+            "portal/import_films.html",
+            {"fates": Fate.choices, "ticket": zip_ticket(), **limits},
+        )
     files = request.FILES.getlist("file")
     if len(files) != 1:
         return HttpResponseBadRequest("Send one file at a time.")

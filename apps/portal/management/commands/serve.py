@@ -1,4 +1,3 @@
-import ipaddress
 import os
 import signal
 import threading
@@ -14,6 +13,7 @@ from apps.inference import registry
 from apps.portal.supervisor import Workers
 from apps.portal.web_server import listen
 from apps.reports.pdf import typeset
+from pulmoscan.addresses import is_loopback
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -31,12 +31,13 @@ class Command(DatabaseCommand):
         )
 
     def handle(self, host: str, port: int, allow_plain_http: bool, **options: Any) -> None:
-        if not _is_loopback(host) and not allow_plain_http:
+        if not is_loopback(host) and not allow_plain_http:
             raise CommandError(
                 f"On {host}, anyone on the network could read passwords and films as they pass. "
-                "If you trust the network, add --allow-plain-http."
+                "For HTTPS, run `caddyfile`. If you trust the network, add --allow-plain-http."
             )
-        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host if _is_loopback(host) else "*"]
+        if not settings.HAS_PUBLIC_URL:
+            settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host if is_loopback(host) else "*"]
         os.environ["PULMOSCAN_HOME"] = str(settings.HOME)  # The workers start in another folder.
         registry.install_shipped()
         try:
@@ -44,16 +45,17 @@ class Command(DatabaseCommand):
         except (OSError, ValueError) as error:
             message = f"Can't listen on {host}, port {port}: {error}. Try another --port."
             raise CommandError(message) from error
+        if not settings.HAS_PUBLIC_URL:
+            own = _address(host, getattr(server, "effective_port", port))
+            settings.PUBLIC_URL = os.environ["PULMOSCAN_URL"] = own
         for number in STOP_SIGNALS:
             signal.signal(number, _stop)
         with Workers():
             threading.Thread(target=typeset, args=["<p>Loads the fonts"], daemon=True).start()
-            self._greet(host, getattr(server, "effective_port", port))
+            self._greet(settings.PUBLIC_URL)
             server.run()
 
-    def _greet(self, host: str, port: int) -> None:
-        name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        address = f"http://{name}:{port}"
+    def _greet(self, address: str) -> None:
         self.stdout.write(f"PulmoScan is at {address}/ and keeps its data in {settings.HOME}")
         if services.needs_setup():
             link = address + reverse("setup", args=[services.setup_token()])
@@ -62,11 +64,9 @@ class Command(DatabaseCommand):
         self.stdout.flush()
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+def _address(host: str, port: int) -> str:
+    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return f"http://{name}:{port}"
 
 
 def _stop(*_: object) -> None:

@@ -1,7 +1,7 @@
 // Sends dropped or chosen files two at a time, and lists what became of each.
 
 const page = document.querySelector("#import");
-const { maxBytes, maxZipBytes, tooLarge, cutOff, clutter } = page.dataset;
+const { maxBytes, maxZipBytes, tooLarge, cutOff, clutter, ticket } = page.dataset;
 const waiting = [];
 let senders = 0;
 let done = 0;
@@ -53,7 +53,8 @@ async function send({ file, name, priors }) {
     body.set("priors", priors ? "on" : "");
     body.set("file", file);
     // A redirect means that the login has expired.
-    const response = await fetch(location.href, { method: "POST", body, redirect: "error" });
+    const headers = { "X-Zip-Ticket": ticket };
+    const response = await fetch(location.href, { method: "POST", headers, body, redirect: "error" });
     if (response.ok) for await (const line of linesOf(response)) settle(JSON.parse(line));
   } catch {
     // Whatever went wrong, the line below says that the file didn't get in.

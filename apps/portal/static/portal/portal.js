@@ -21,6 +21,14 @@ if (zones?.value === "UTC") {
   if ([...zones.options].some((option) => option.value === local)) zones.value = local;
 }
 
+// Browsers have a clipboard only on HTTPS. Elsewhere, a click selects the text.
+const copy = document.querySelector("[data-copy]");
+if (copy) copy.hidden = !navigator.clipboard;
+copy?.addEventListener("click", async () => {
+  await navigator.clipboard.writeText(document.querySelector(copy.dataset.copy).textContent);
+  copy.textContent = copy.dataset.copied;
+});
+
 // A live update says that it is one, so that it doesn't keep an idle login awake.
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (!detail.elt.matches("[data-live]")) return;
@@ -34,7 +42,7 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
 });
 
 // Drafts are kept for this tab, and only until someone signs out of it.
-document.querySelector("[data-sign-out]")?.addEventListener("submit", () => sessionStorage.clear());
+document.addEventListener("submit", ({ target }) => target.matches("[data-sign-out]") && sessionStorage.clear());
 for (const key of Object.keys(sessionStorage)) {
   const [kind, user, study] = key.split(" ");
   const isSigned = document.querySelector(`[data-tag="signed-${study}"]`);

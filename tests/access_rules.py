@@ -1,0 +1,63 @@
+"""Who may open each address. `test_access.py` fails for one that isn't here."""
+
+# Each rule is those whom it lets in. The operator is a member of no clinic.
+ADMINS = {"admin"}
+CLINICIANS = ADMINS | {"clinician"}
+MEMBERS = CLINICIANS | {"technician"}
+READERS = MEMBERS | {"read key"}
+OPERATOR = {"operator"}
+SIGNED_IN = MEMBERS | OPERATOR | {"neighbour"}
+EVERYONE = SIGNED_IN | {"stranger", "half-signed-in admin", "read key", "upload key"}
+
+BY_NAME = [
+    (
+        EVERYONE,
+        "favicon healthz language setup register captcha-image captcha-audio join sign-in "
+        "password-forgotten password-reset api-token api-token-refresh api-schema api-docs",
+    ),
+    (SIGNED_IN | {"half-signed-in admin"}, "two-factor sign-out"),
+    (SIGNED_IN, "home account password-change two-factor-change sign-out-everywhere"),
+    (
+        MEMBERS,
+        "worklist needs-action dashboard upload import in-doubt studies studies-export study "
+        "study-contact study-presence study-notes study-add study-redate retry report signed-pdf "
+        "film-file film-reject film-restore patients patients-register patients-import patient "
+        "patient-correct patient-upload model-card",
+    ),
+    (
+        CLINICIANS,
+        "study-sign study-amend study-move study-withdraw study-reinstate film-override "
+        "film-take-out patient-merge",
+    ),
+    (
+        ADMINS,
+        "settings people member invitation-revoke keys key-revoke audit audit-export export "
+        "study-erase patient-erase",
+    ),
+    (READERS | {"upload key"}, "api-studies"),
+    (
+        READERS,
+        "api-me api-clinic api-worklist api-needs-action api-dashboard api-studies-export "
+        "api-study api-study-report api-signed-pdf api-film-file api-patients api-patients-search "
+        "api-patient api-patient-studies",
+    ),
+    (
+        MEMBERS,
+        "api-study-add api-study-presence api-study-contact api-study-notes api-study-retry "
+        "api-study-identify api-study-redate api-film-reject api-film-restore api-patients-import "
+        "api-patient-correct",
+    ),
+    (
+        CLINICIANS,
+        "api-study-sign api-study-amend api-study-move api-study-withdraw api-study-reinstate "
+        "api-film-override api-film-take-out api-patient-merge",
+    ),
+    (ADMINS, "api-audit api-export api-patient-erase"),
+]
+
+# The Django admin, by model. Its pages that belong to no model are for ADMINS | OPERATOR.
+BY_MODEL = [
+    (OPERATOR, "user installedmodel waitingfilm heartbeat"),
+    (ADMINS | OPERATOR, "clinic membership tiercounts auditentry"),
+    (ADMINS, "patient study analysis report addendum"),
+]
