@@ -18,7 +18,9 @@ PACKAGE = Path(__file__).parent
 HOME = open_home()
 env.read_env(HOME / "settings.env")
 
-SECRET_KEY = secret_key(HOME)
+BUCKET = env.str("PULMOSCAN_BUCKET", "")
+# Machines that share a bucket must share the key too, so none may make its own.
+SECRET_KEY = env.str("PULMOSCAN_SECRET_KEY", env.NOTSET if BUCKET else "") or secret_key(HOME)
 DEBUG = False
 ROOT_URLCONF = "pulmoscan.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -58,6 +60,7 @@ INSTALLED_APPS = [
     "apps.studies",
     "apps.inference",
     "apps.reports",
+    "apps.upkeep",
     "apps.portal",
     "apps.api",
     "axes",
@@ -128,6 +131,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 
 MEDIA_ROOT = HOME / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
@@ -135,6 +140,11 @@ STORAGES = {
     "default": {"BACKEND": "pulmoscan.storage.SyncedStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if BUCKET:  # boto3 reads the endpoint and the keys from its own AWS_ variables.
+    AWS_STORAGE_BUCKET_NAME = BUCKET
+    STORAGES["default"]["BACKEND"] = "pulmoscan.s3.Bucket"
+BACKUP_FOLDER = env.str("PULMOSCAN_BACKUP_FOLDER", "")
+METRICS_TOKEN = env.str("PULMOSCAN_METRICS_TOKEN", "")
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
@@ -185,9 +195,10 @@ CONTENT_SECURITY_POLICY = {
 TASK_SECONDS = 120
 Q_CLUSTER = {
     "name": "pulmoscan",
-    "orm": "default",
+    **({"redis": env.str("REDIS_URL")} if env.str("REDIS_URL", "") else {"orm": "default"}),
     "workers": env.int("PULMOSCAN_WORKERS", min(cores(), 8)),
-    "poll": 0.03,
+    "poll": 0.02,
+    "queue_limit": 1,
     "timeout": TASK_SECONDS,
     "retry": 5 * TASK_SECONDS,
     "recycle": 1_000_000,
@@ -202,6 +213,7 @@ Q_CLUSTER = {
 CHORES = {
     "apps.reports.alerts.send_alerts": 30,
     "apps.reports.erasure.apply_retention": 60 * 60,
+    "apps.upkeep.nightly.back_up_if_due": 10 * 60,
     "apps.accounts.expiry.delete_expired": 60 * 60,
 }
 
@@ -244,6 +256,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "apps": {"level": env.str("PULMOSCAN_LOG_LEVEL", "INFO")},
         "axes": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

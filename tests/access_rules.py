@@ -15,6 +15,7 @@ BY_NAME = [
         "favicon healthz language setup register captcha-image captcha-audio join sign-in "
         "password-forgotten password-reset api-token api-token-refresh api-schema api-docs",
     ),
+    (set(), "metrics"),  # It has a token of its own.
     (SIGNED_IN | {"half-signed-in admin"}, "two-factor sign-out"),
     (SIGNED_IN, "home account password-change two-factor-change sign-out-everywhere"),
     (
@@ -57,7 +58,7 @@ BY_NAME = [
 
 # The Django admin, by model. Its pages that belong to no model are for ADMINS | OPERATOR.
 BY_MODEL = [
-    (OPERATOR, "user installedmodel waitingfilm heartbeat"),
+    (OPERATOR, "user installedmodel waitingfilm heartbeat backuprun"),
     (ADMINS | OPERATOR, "clinic membership tiercounts auditentry"),
     (ADMINS, "patient study analysis report addendum"),
 ]

@@ -1,5 +1,6 @@
 """Gives every error one shape: a code, a sentence, and the fields at fault."""
 
+import logging
 from typing import Any
 
 from django.core.exceptions import ValidationError as BrokenRule
@@ -11,9 +12,11 @@ from rest_framework.fields import get_error_detail
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from apps.inference.outages import is_outage
 from apps.reports.signing import CONFLICTS
 from apps.studies.readers import FileFault
 
+logger = logging.getLogger(__name__)
 STATUSES = {
     FileFault.TOO_LARGE: status.HTTP_413_REQUEST_ENTITY_TOO_LARGE,
     **dict.fromkeys(CONFLICTS, status.HTTP_409_CONFLICT),
@@ -33,6 +36,11 @@ class ErrorSerializer(serializers.Serializer):
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, BrokenRule):
         error = ValidationError(get_error_detail(error))
+    elif is_outage(error):
+        logger.error("The database or the storage is out: %r", error)
+        detail = "The server can't store or read just now. Send it again: a repeat is stored once."
+        answer = {"reason": "unavailable", "detail": detail}
+        return Response(answer, status.HTTP_503_SERVICE_UNAVAILABLE, headers={"Retry-After": "5"})
     response = exception_handler(error, context)
     if response is None:
         return None

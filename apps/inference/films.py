@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import Membership, User
 from apps.accounts.services import audit, require_clinician
 from apps.studies.models import Film, Patient, Status, Study, unscored
-from apps.studies.services import REJECTED, summarise
+from apps.studies.services import REJECTED, change_films
 
 from . import queue
 from .engine.assessment import Reason
@@ -33,9 +33,9 @@ def retry(*, study: Study, by: User | None = None) -> None:
 def reject(*, film: Film, reason: str, by: User) -> None:
     """A bad exposure is kept, with its analysis, but no longer counts towards its study."""
     settled = Film.objects.filter(pk=film.pk, rejected_because="").exclude(status=Status.QUEUED)
-    if not settled.update(rejected_because=reason, **unscored(Status.NOT_ASSESSED, REJECTED)):
+    rejected = {"rejected_because": reason, **unscored(Status.NOT_ASSESSED, REJECTED)}
+    if not change_films(film.study, settled, rejected):
         raise ValidationError(_("The film is still being analysed, or is already rejected."))
-    summarise(study=film.study)
     patient = film.study.patient_id
     audit(by=by, action="film_rejected", subject=film, patient=patient, why=reason, tier=film.tier)
 
@@ -65,6 +65,6 @@ def reassess_for_age(**which: Patient | Study) -> None:
     films = Film.objects.filter(rejected_because="", **which)
     for film in films.select_related("study__patient").prefetch_related("analyses"):
         last = next(iter(film.analyses.all()), None)
-        in_hand = film.leased_until is not None  # Its worker has the old age.
+        in_hand = film.lease is not None  # Its worker has the old age.
         if in_hand or (last and population_for(last.age) != population_for(film.age)):
             queue.enqueue(film=film)

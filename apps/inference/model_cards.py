@@ -13,4 +13,5 @@ from .training import card
 def model_card_html(model: InstalledModel) -> SafeString:
     facts = registry.facts(model.hash)
     markdown = card.model_card(str(model), model.recipe, facts.training, facts.figures)
-    return mark_safe(card.as_html(markdown))  # as_html escapes any markup in the text.
+    html = card.as_html(markdown)  # It escapes any markup in the text.
+    return mark_safe(html.replace("<table>", '<table tabindex="0">'))  # A wide one scrolls.

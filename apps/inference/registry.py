@@ -10,6 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from apps.accounts.models import Clinic
+from pulmoscan.database import alone
 
 from .engine.bundle import FIGURES, MANIFEST, Bundle, BundleError, load_bundle, read_bundle
 from .models import ClinicModel, InstalledModel
@@ -30,9 +31,10 @@ def install(*, bundle: Bundle) -> InstalledModel:
 
 def install_shipped() -> InstalledModel:
     """The package's model becomes the default on a new server only, never on an upgrade."""
-    shipped = install(bundle=load_bundle())
-    if not InstalledModel.objects.filter(is_default=True).exists():
-        adopt(model=shipped)
+    with alone():
+        shipped = install(bundle=load_bundle())
+        if not InstalledModel.objects.filter(is_default=True).exists():
+            adopt(model=shipped)
     return shipped
 
 

@@ -16,10 +16,12 @@ from apps.studies.models import Film, Study
 from apps.studies.readers import Header, Identity
 from apps.studies.referrals import NO_REFERRAL, Referral
 from apps.studies.rules import check_born_by, check_not_future, refusal
+from apps.studies.services import change_films
 from apps.studies.worklist import await_reading
 
 from . import queue
 from .films import reassess_for_age
+from .outages import DATABASE_OUTAGES
 
 NO_DETAILS = Identity()
 
@@ -42,7 +44,7 @@ def receive_film(
     prior: bool = False,
     sent_by: User | None = None,
 ) -> Receipt:
-    """When it returns, the film and its rows are on disk. When it raises, nothing is stored.
+    """When it returns, the film and its rows are on disk. When it raises, send it again.
 
     `age` is an estimate, for want of a birth date. `add_to` stands in for the details typed.
     A refusal is a ValidationError with a code.
@@ -85,8 +87,9 @@ def receive_film(
     film.original.save(f"original.{header.extension}", ContentFile(data), save=False)
     try:
         receipt = _file(film, typed, header, taken_on, referral, add_to)
-    except Exception:
-        film.original.delete(save=False)
+    except Exception as error:
+        if not isinstance(error, DATABASE_OUTAGES):  # The commit may have gone through.
+            film.original.delete(save=False)
         raise
     if receipt.is_repeat:
         film.original.delete(save=False)
@@ -114,6 +117,7 @@ def _file(
     study = filing.study_for(
         film=film, typed=typed, header=header, taken_on=taken_on, add_to=add_to
     )
+    is_new = study.received_at == film.received_at
     if before and study.patient and study.patient.identity != before.identity:
         was, now = vars(before.identity), vars(study.patient.identity)
         study.filled_in += [name for name in was if was[name] != now[name]]
@@ -121,13 +125,16 @@ def _file(
         reassess_for_age(study__patient=study.patient)
     if not film.is_prior and not add_to:
         _bring_back(study)
-    if study.finding or not study.is_prior:
+    if not is_new and (study.finding or not study.is_prior):
         await_reading(study)
     referrals.add_to(study, referral)
     film.study, film.is_prior = study, study.is_prior
     film.machine = filing.machine_for(clinic=film.clinic, header=header)
+    film.turn = queue.next_turn(film, urgent=study.is_urgent)
     film.save()
-    queue.enqueue(film=film)
+    if not is_new:
+        change_films(study, Film.objects.filter(pk=film.pk), film.outcome)
+    queue.ring_on_commit()
     audit(by=film.sent_by, action="film_received", subject=film, patient=study.patient_id)
     return Receipt(study, is_repeat=False)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import time
 from dataclasses import astuple
 from functools import lru_cache
 
@@ -17,23 +18,56 @@ from .engine.assessor import Assessor
 from .engine.backbone import open_backbone
 from .engine.tiers import Preset
 from .models import Analysis, InstalledModel
+from .outages import DATABASE_OUTAGES, is_outage
 from .scoring import assess_file
 from .signals import analysis_finished
 
 logger = logging.getLogger(__name__)
+SECONDS_IN_A_TASK = 1
+in_hand: list[Film] = []  # Another thread renews its lease.
 
 
-def analyse_next() -> None:
+class Altered(Exception):
+    """A stored file is not the one that arrived."""
+
+
+def analyse_waiting() -> None:
+    """The django-q task. It soon hands over to another, so that the workers can be stopped."""
+    until = time.monotonic() + SECONDS_IN_A_TASK
+    try:
+        while analyse_next():
+            if time.monotonic() > until:
+                queue.ring()
+                return
+    except Exception as error:  # The sweep will ring again.
+        logger.warning("Couldn't reach the queue: %r", error)
+
+
+def analyse_next() -> bool:
+    """False if there is nothing more to be done now."""
     film = queue.claim()
     if film is None:
-        return
-    with working_in(film.clinic):
-        try:
-            _analyse(film)
-        except Exception:
-            logger.exception("Couldn't analyse %s", film)
-            with transaction.atomic():
-                queue.settle(film=film, outcome=unscored(Status.FAILED, queue.SERVER_ERROR))
+        return False
+    in_hand.append(film)
+    try:
+        with working_in(film.clinic):
+            return _analyse_or_let_go(film)
+    finally:
+        in_hand.remove(film)
+
+
+def _analyse_or_let_go(film: Film) -> bool:
+    try:
+        _analyse(film)
+    except Exception as error:
+        if is_outage(error):
+            logger.warning("%s waits for the database or the storage: %r", film, error)
+            queue.postpone(film)
+            return False
+        logger.exception("Couldn't analyse %s", film)
+        with transaction.atomic():
+            queue.settle(film=film, outcome=unscored(Status.FAILED, queue.SERVER_ERROR))
+    return True
 
 
 @lru_cache(maxsize=3)
@@ -49,7 +83,7 @@ def _analyse(film: Film) -> None:
     with film.original.open() as file:
         data = file.read()
     if hashlib.sha256(data).hexdigest() != film.sha256:
-        raise OSError("The stored file is not the one that arrived")
+        raise Altered
     analysis = Analysis(
         clinic=film.clinic,
         film=film,
@@ -68,10 +102,14 @@ def _analyse(film: Film) -> None:
         except UnusableFile as refusal:
             analysis.reason = refusal.fault
         kept = _keep(analysis)
+    except DATABASE_OUTAGES:
+        kept = True  # The commit may have gone through.
+        raise
     finally:
         if not kept:
             for picture in (analysis.image, analysis.preview):
                 picture.delete(save=False)
+    logger.info("%s is %s", film, analysis.status if kept else "no longer this worker's")
 
 
 @transaction.atomic

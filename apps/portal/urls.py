@@ -87,6 +87,7 @@ urlpatterns = [
     # The admin's pages name no icon.
     path("favicon.ico", login_not_required(icon), name="favicon"),
     path("healthz", health.healthz, name="healthz"),
+    path("metrics", health.metrics, name="metrics"),
     path("setup/<str:token>/", joining.setup, name="setup"),
     path("register/", joining.register, name="register"),
     path("captcha/<slug:key>.png", login_not_required(captcha_image), name="captcha-image"),

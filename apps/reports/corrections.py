@@ -15,7 +15,7 @@ from apps.studies import filing, identity, rules
 from apps.studies.identity import Doubt
 from apps.studies.models import Film, Patient, Study
 from apps.studies.readers import Identity
-from apps.studies.services import summarise
+from apps.studies.services import change_films, summarise
 from apps.studies.worklist import await_reading
 
 from .models import Report, ReportMark
@@ -60,8 +60,7 @@ def take_out(*, film: Film, by: Membership) -> Study:
         is_urgent=former.is_urgent,
         unread_since=None if film.is_prior else film.received_at,
     )
-    Film.objects.filter(pk=film.pk).update(study=study, stated_age=None)
-    summarise(study=former)
+    change_films(former, Film.objects.filter(pk=film.pk), {"study": study, "stated_age": None})
     summarise(study=study)
     reassess_for_age(study=study)
     _mark(former.reports.all(), Kind.TAKEN_OUT, by)

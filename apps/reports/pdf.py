@@ -20,7 +20,7 @@ _typesetting = threading.Lock()  # Pango's fonts can't be used by two threads at
 SQUEEZES = [
     "",
     "figure img { height: 48mm !important }",
-    "figure img { height: 34mm !important } html { font-size: 8pt !important }",
+    "figure img { height: 30mm !important } html { font-size: 7.5pt !important }",
 ]
 
 

@@ -45,6 +45,8 @@ def study_for(
     return Study.objects.create(
         clinic=film.clinic,
         is_prior=film.is_prior,
+        received_at=film.received_at,
+        unread_since=None if film.is_prior else film.received_at,
         study_uid=header.study_uid,
         accession_number=header.accession_number,
         sent_number=sent.number,

@@ -56,6 +56,7 @@ class Priority(models.IntegerChoices):
 
 
 OVERRIDDEN = "gate_overridden"  # The only reason that an assessed film can have
+QUEUED = Q(status=Status.QUEUED)
 CURRENT = Q(is_prior=False, withdrawn_because="")
 UNREAD = Q(unread_since__isnull=False, withdrawn_because="")
 NEEDS_ACTION = Q(needs_action_since__isnull=False, withdrawn_because="")
@@ -266,7 +267,9 @@ class Film(ClinicOwned, Outcome):
     rejected_because = models.CharField(max_length=200, blank=True)  # Set on a bad exposure
     is_prior = models.BooleanField(default=False)  # As its study; here for the queue's index
     ignore_gate = models.BooleanField(default=False)  # A clinician asked for a score anyway.
+    turn = models.BigIntegerField(default=0)  # Its place in the queue
     attempts = models.PositiveSmallIntegerField(default=0)
+    lease = models.UUIDField(null=True, blank=True)  # Known to the worker that holds it
     leased_until = models.DateTimeField(null=True, blank=True)
 
     class Meta:
@@ -275,7 +278,18 @@ class Film(ClinicOwned, Outcome):
             *Outcome.Meta.constraints,
             models.UniqueConstraint("clinic", "sha256", "number_key", name="a_repeat_is_one_film"),
         ]
-        indexes = [models.Index(fields=["status", "is_prior", "received_at"])]
+        indexes = [
+            models.Index(
+                fields=["is_prior", "turn", "received_at"], condition=QUEUED, name="queue"
+            ),
+            models.Index(
+                fields=["clinic", "sent_by", "is_prior", "turn"], condition=QUEUED, name="turns"
+            ),
+            models.Index(
+                fields=["leased_until"], condition=Q(attempts__gt=0) & QUEUED, name="tried"
+            ),
+            models.Index(fields=["status", "received_at"]),
+        ]
 
     @property
     def age(self) -> float | None:

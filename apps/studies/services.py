@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
+from typing import Any
 
+from django.db import connection
 from django.db.models import Q, QuerySet
 
 from .identity import folded, number_key
@@ -36,12 +38,20 @@ def by_precedence(films: Iterable[Film]) -> list[Film]:
     )
 
 
+def change_films(study: Study, films: QuerySet[Film], changes: dict[str, Any]) -> bool:
+    """Changes some of a study's films, and its outcome with them. Needs a transaction."""
+    if connection.features.has_select_for_update:  # Two of its films can finish at once.
+        list(Study.objects.filter(pk=study.pk).select_for_update(no_key=True).values("pk"))
+    if changed := bool(films.update(**changes)):
+        summarise(study=study)
+    return changed
+
+
 def summarise(*, study: Study) -> None:
-    """Call it in the transaction that changes one of the study's films."""
-    row = Study.objects.filter(pk=study.pk)
-    row.select_for_update().get()  # Two films of one study can finish at once.
-    row.update(**by_precedence(Film.objects.filter(study=study))[0].outcome)
-    study.refresh_from_db(fields=study.OUTCOME_FIELDS)
+    films = Film.objects.filter(study=study).only(*Film.OUTCOME_FIELDS)
+    outcome = by_precedence(films)[0].outcome
+    Study.objects.filter(pk=study.pk).update(**outcome)
+    vars(study).update(outcome)
 
 
 def history(patient: Patient) -> QuerySet[Study]:

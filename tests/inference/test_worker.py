@@ -1,3 +1,4 @@
+import errno
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -12,8 +13,10 @@ from apps.inference.models import Analysis
 from apps.inference.results import Result, results
 from apps.inference.training.datasets import read_examples
 from apps.studies.models import Film
+from apps.studies.referrals import Referral
+from pulmoscan.storage import SyncedStorage
 from tests.conftest import work
-from tests.films import chest, dicom, encoded, with_opacity
+from tests.films import another, chest, dicom, encoded, with_opacity
 
 pytestmark = pytest.mark.usefixtures("in_clinic")
 
@@ -164,3 +167,40 @@ def test_a_stored_file_that_has_changed_is_not_scored(send):
     Path(study.films.get().original.path).write_bytes(encoded(with_opacity()))
     work(study)
     assert (study.status, study.reason, study.tier) == ("failed", "server_error", "")
+
+
+def test_a_full_disk_uses_up_no_attempt_and_fails_no_film(send, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    study = send()
+    with monkeypatch.context() as patch:
+        patch.setattr(SyncedStorage, "_save", full)
+        for _ in range(5):
+            work(study)
+            let_leases_run_out()
+    assert (study.status, study.films.get().attempts) == ("queued", 0)
+    work(study)
+    assert study.status == "assessed"
+
+
+def test_a_missing_file_fails_its_film(send):
+    Path((study := send()).films.get().original.path).unlink()
+    work(study)
+    assert (study.status, study.reason) == ("failed", "server_error")
+
+
+def test_senders_take_turns_and_an_urgent_film_goes_first(send, other_clinic):
+    a1, a2, a3, a4 = (send(another(number)) for number in range(4))
+    assert queue.claim().study == a1
+    b1, b2 = (send(another(number), to=other_clinic) for number in (5, 6))
+    urgent = send(another(7), referral=Referral(is_urgent=True))
+    assert [queue.claim().study for _ in range(6)] == [b1, urgent, a2, b2, a3, a4]
+
+
+def test_a_renewed_lease_doesnt_run_out(send):
+    send()
+    film = queue.claim()
+    let_leases_run_out()
+    queue.renew(film)
+    assert queue.claim() is None

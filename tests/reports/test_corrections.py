@@ -31,9 +31,7 @@ def study(send, by):
 
 def trail(study):
     """What was audited after the signing, and how the signed report was marked."""
-    actions = [
-        entry.action for entry in AuditEntry.objects.all() if entry.action != "film_received"
-    ]
+    actions = [entry.action for entry in AuditEntry.objects.all() if entry.action not in SETTING_UP]
     actions = actions[actions.index("report_signed") + 1 :]
     return actions, [mark.kind for mark in study.reports.get().marks.all()]
 

@@ -76,6 +76,6 @@ def browsing(server, *, audit=True, **options):
 
         yield page, look
         browser.close()
-    assert problems == []
+    assert not problems, "\n".join(map(str, problems))
     assert all(address.startswith((server.url, "data:")) for address in addresses)
     assert not any("lopez" in address.lower() or "A-0017" in address for address in addresses)

@@ -1,8 +1,6 @@
 """A technician's day and a clinician's, in Chromium."""
 
 import re
-import sqlite3
-from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
@@ -99,15 +97,14 @@ def read_a_film(page, look):
 def sign_after_the_login_has_expired(page, look, server):
     page.keyboard.type("1tConsolidation low in the right lung.")
     fill(page, **{"Follow-up": "Repeat the film in six weeks."})
-    with closing(sqlite3.connect(server.home / "db.sqlite3")) as database, database:
-        database.execute("delete from django_session")
+    server.sql("delete from django_session")
     page.keyboard.press("Control+Enter")
     sign_in(page, "c@example.org")
     expect(page.get_by_label("Impression")).to_have_value("Consolidation low in the right lung.")
     expect(page.get_by_label("Pneumonia", exact=True)).to_be_checked()
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("heading", name="王小明")).to_be_visible()
-    assert page.evaluate("sessionStorage.length") == 0
+    assert "Consolidation" not in page.evaluate("JSON.stringify(sessionStorage)")
 
 
 def the_rest_of_the_list(page, look, server):

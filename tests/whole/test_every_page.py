@@ -1,8 +1,6 @@
 """From a request for a clinic to its admin's pages, and then every page that a link leads to."""
 
 import re
-import sqlite3
-from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -37,8 +35,7 @@ def ask_for_a_clinic(page, look, server):
     look("forgot-password")
     page.go_back()
     follow(page, "Ask for a new clinic")
-    with closing(sqlite3.connect(server.home / "db.sqlite3")) as database:
-        (letters,) = database.execute("select challenge from captcha_captchastore").fetchone()
+    ((letters,),) = server.sql("select challenge from captcha_captchastore")
     fill(page, Your_name="Test Admin", Email="admin@example.org", Type_the_five_letters=letters)
     page.get_by_label("Clinic's name").fill("Lake Clinic")
     page.get_by_label("Where the clinic is").fill("By the lake")

@@ -1,23 +1,31 @@
+"""Watches the system calls of every process, so that a library written in C is seen too."""
+
+import re
+
+import pytest
+import requests
+
 from tests.films import REAL_DICOM
 from tests.whole.server import FROM_CHECKOUT, Server
 
-WATCHED = """
-import runpy, sys
-def watch(event, _):
-    if event in ("socket.connect", "socket.getaddrinfo", "os.fork"):
-        print("TRIED", event)
-        raise PermissionError
-sys.addaudithook(watch)
-sys.argv = sys.argv[1:]
-sys.path.insert(0, sys.argv[0].removesuffix("manage.py"))
-runpy.run_path(sys.argv[0], run_name="__main__")
-print("TELEMETRY", "openvino_telemetry" in sys.modules)
-"""
+pytestmark = pytest.mark.thorough
 
 
-def test_scoring_opens_no_connection(tmp_path):
-    python, manage = FROM_CHECKOUT
-    output = Server(tmp_path, [python, "-c", WATCHED, manage]).run("score", REAL_DICOM).stdout
-    assert "adult head" in output
-    assert "TRIED" not in output
-    assert "TELEMETRY False" in output
+def test_a_whole_run_opens_no_outside_connection(tmp_path):
+    log = tmp_path / "calls"
+    watch = ["strace", "-f", "-A", "--seccomp-bpf", "-e", "connect,sendto,sendmmsg,bind", "-o", log]
+    server = Server(tmp_path, [*watch, *FROM_CHECKOUT])
+    server.add_member("clinician")
+    assert "adult head" in server.run("score", REAL_DICOM).stdout
+    with server:
+        api = server.api()
+        study = api.result(api.upload(REAL_DICOM.with_name("RG1_J2KI.dcm").read_bytes()))
+        reading = {"revision": study["revision"], "finding": "pneumonia"}
+        assert requests.post(f"{api.studies}{study['id']}/sign/", reading, headers=api.headers).ok
+        for path in ("register/", "api/v1/schema/", "api/v1/docs/", "api/v1/studies.csv"):
+            assert api.get(f"{server.url}/{path}").ok
+    calls = re.findall(
+        r"(\w+)\(\d+, .*sa_family=AF_INET6?, sin6?_port=htons\((\d+)\)", log.read_text()
+    )
+    assert ("bind", str(server.port)) in calls
+    assert {call for call, _ in calls} == {"bind"}

@@ -3,7 +3,6 @@ import json
 import os
 import signal
 import socket
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -58,7 +57,8 @@ def test_one_film_sent_eight_times_at_once_is_one_study(server):
 def test_a_body_over_the_limit_is_refused_before_it_is_sent(server):
     with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as connection:
         connection.request("POST", "/api/v1/studies/", headers={"Content-Length": str(300 << 20)})
-        assert connection.getresponse().status == 413
+        answer = connection.getresponse()
+        assert (answer.status, json.load(answer)["reason"]) == (413, "too_large")
 
 
 def test_idle_connections_dont_keep_others_out(server):
@@ -72,8 +72,7 @@ def test_idle_connections_dont_keep_others_out(server):
 def test_the_defaults_are_private(server):
     assert server.home.stat().st_mode & 0o777 == 0o700
     assert "DEBUG" not in requests.get(f"{server.url}/nowhere").text
-    with closing(sqlite3.connect(server.home / "db.sqlite3")) as database:
-        (stored,) = database.execute("select password from accounts_user").fetchone()
+    ((stored,),) = server.sql("select password from accounts_user")
     assert stored.startswith("bcrypt")
     refused = server.run("serve", "--host", "0.0.0.0", "--port", "0", timeout=30)
     assert "--allow-plain-http" in refused.stderr
@@ -93,6 +92,7 @@ def test_the_web_process_loads_no_model_runtime(server):
     assert "libopenvino" not in libraries
 
 
+@pytest.mark.thorough
 def test_ctrl_c_stops_every_process_and_a_restart_finishes_the_work(tmp_path):
     server = Server(tmp_path)
     server.add_member()
@@ -104,19 +104,18 @@ def test_ctrl_c_stops_every_process_and_a_restart_finishes_the_work(tmp_path):
     assert "Traceback" not in server.output()
 
     with server:
-        api.studies = f"{server.url}/api/v1/studies/"  # The old token, so the same secret key
         assert {api.result(response)["status"] for response in accepted} == {"assessed"}
         os.kill(server.process.pid, signal.SIGKILL)
         server.process.wait()
         wait_for(lambda: not server.processes())
 
 
+@pytest.mark.thorough
 def test_work_goes_on_after_idle_workers_are_killed(tmp_path):
     server = Server(tmp_path)
     server.add_member()
     with server:
-        maps = {pid: Path(f"/proc/{pid}/maps").read_text() for pid in server.processes()}
-        workers = [pid for pid in maps if "libopenvino" in maps[pid] or "libtorch" in maps[pid]]
+        workers = server.scorers()
         assert workers
         for pid in workers:
             os.kill(pid, signal.SIGKILL)

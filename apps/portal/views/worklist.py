@@ -20,18 +20,24 @@ from .access import ClinicRequest, clinic_page, page_of
 
 def home(request: Any) -> HttpResponse:
     """Someone who works in several clinics has one list across them."""
-    clinics = [membership.clinic for membership in memberships(request.user)]
+    own = list(memberships(request.user))
+    clinics = [membership.clinic for membership in own]
     if not clinics:
         return render(request, "portal/no_clinic.html")
     if len(clinics) == 1:
         return redirect("worklist", clinics[0].slug)
     with scope(clinic=clinics):
-        return _worklist(request, clinics)
+        return _worklist(request, clinics, is_admin=any(each.is_admin for each in own))
 
 
 @clinic_page
 def worklist(request: ClinicRequest) -> HttpResponse:
-    return _worklist(request, [request.clinic], in_doubt=studies_in_doubt().count())
+    return _worklist(
+        request,
+        [request.clinic],
+        in_doubt=studies_in_doubt().count(),
+        is_admin=request.membership.is_admin,
+    )
 
 
 def _worklist(request: Any, clinics: Sequence[Clinic], **context: Any) -> HttpResponse:

@@ -1,6 +1,7 @@
 import os
 import signal
 import threading
+from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
@@ -10,7 +11,7 @@ from django.urls import reverse
 from apps.accounts import services
 from apps.accounts.management.base import DatabaseCommand
 from apps.inference import registry
-from apps.portal.supervisor import Workers
+from apps.inference.supervisor import Workers
 from apps.portal.web_server import listen
 from apps.reports.pdf import typeset
 from pulmoscan.addresses import is_loopback
@@ -24,6 +25,7 @@ class Command(DatabaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--no-workers", action="store_true", help="leave scoring to `worker`")
         parser.add_argument(
             "--allow-plain-http",
             action="store_true",
@@ -38,7 +40,6 @@ class Command(DatabaseCommand):
             )
         if not settings.HAS_PUBLIC_URL:
             settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host if is_loopback(host) else "*"]
-        os.environ["PULMOSCAN_HOME"] = str(settings.HOME)  # The workers start in another folder.
         registry.install_shipped()
         try:
             server = listen(host, port)
@@ -50,7 +51,7 @@ class Command(DatabaseCommand):
             settings.PUBLIC_URL = os.environ["PULMOSCAN_URL"] = own
         for number in STOP_SIGNALS:
             signal.signal(number, _stop)
-        with Workers():
+        with nullcontext() if options["no_workers"] else Workers():
             threading.Thread(target=typeset, args=["<p>Loads the fonts"], daemon=True).start()
             self._greet(settings.PUBLIC_URL)
             server.run()

@@ -1,4 +1,4 @@
-"""Keeps the workers running beside the web server."""
+"""Keeps a cluster of workers running."""
 
 import logging
 import os
@@ -9,6 +9,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
+
+from django.conf import settings
 
 import pulmoscan
 
@@ -44,6 +46,7 @@ class Workers:
         with subprocess.Popen(
             [sys.executable, "-m", "pulmoscan", "worker", "--supervised"],
             cwd=Path(pulmoscan.__file__).parents[1],
+            env=os.environ | {"PULMOSCAN_HOME": str(settings.HOME)},  # It may have been relative.
             stdin=subprocess.PIPE,
             start_new_session=True,
         ) as process:
