@@ -20,7 +20,8 @@ _typesetting = threading.Lock()  # Pango's fonts can't be used by two threads at
 SQUEEZES = [
     "",
     "figure img { height: 48mm !important }",
-    "figure img { height: 30mm !important } html { font-size: 7.5pt !important }",
+    "figure img { height: 30mm !important } "
+    "html { font-size: 7.5pt !important; line-height: 1.2 !important }",
 ]
 
 
