@@ -9,7 +9,7 @@ from uuid import UUID
 from django.contrib.auth.password_validation import validate_password
 from django.core import signing
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import slugify
@@ -73,7 +73,8 @@ def working_in(clinic: Clinic) -> Iterator[None]:
 
 def take_turn(clinic: Clinic) -> None:
     """Until this transaction ends, no other files a film or changes a patient in the clinic."""
-    Clinic.objects.select_for_update(no_key=True).get(pk=clinic.pk)
+    if connection.features.has_select_for_update:  # SQLite has only one writer at a time anyway.
+        list(Clinic.objects.select_for_update(no_key=True).filter(pk=clinic.pk).values("pk"))
 
 
 def require_clinician(membership: Membership) -> None:

@@ -63,15 +63,14 @@ def claim() -> Film | None:
     """The film whose turn it is, of any clinic, priors last. It is leased to the caller."""
     with scopes_disabled():
         while (
-            waiting := _unheld().filter(attempts__lt=MOST_ATTEMPTS).values("pk", "attempts").first()
+            waiting := _unheld()
+            .filter(attempts__lt=MOST_ATTEMPTS)
+            .values("pk", "attempts", "leased_until")
+            .first()
         ):
             lease = uuid.uuid4()
-            if (
-                _unheld()
-                .filter(**waiting)
-                .update(
-                    lease=lease, leased_until=timezone.now() + LEASE, attempts=F("attempts") + 1
-                )
+            if Film.objects.filter(QUEUED, **waiting).update(
+                lease=lease, leased_until=timezone.now() + LEASE, attempts=F("attempts") + 1
             ):
                 mine = Film.objects.filter(pk=waiting["pk"], lease=lease).order_by()
                 return next(iter(mine.select_related("clinic", "study__patient")), None)

@@ -8,6 +8,7 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Q
 
 from apps.accounts.models import Clinic
 from pulmoscan.database import alone
@@ -55,7 +56,8 @@ def default_model() -> InstalledModel:
 
 
 def model_for(clinic: Clinic) -> InstalledModel:
-    return InstalledModel.objects.filter(choices__clinic=clinic).first() or default_model()
+    either = InstalledModel.objects.filter(Q(choices__clinic=clinic) | Q(is_default=True))
+    return min(either, key=lambda model: model.is_default)
 
 
 def stored_bundle(model: InstalledModel) -> Bundle:

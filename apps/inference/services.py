@@ -78,7 +78,7 @@ def receive_film(
         is_prior=prior and not referral.is_urgent,
         sent_by=sent_by,
     )
-    if first := filing.repeat_of(film):
+    if first := filing.twins_of(film) and filing.OnRecord.of(film).repeat_of(film):
         if sent_by and not film.is_prior:  # Not for a watched folder, which sends old files again.
             _bring_back(first)
         referrals.add_to(first, referral)
@@ -106,16 +106,17 @@ def _file(
     add_to: Study | None,
 ) -> Receipt:
     take_turn(film.clinic)
-    if first := filing.repeat_of(film):
+    on_record = filing.OnRecord.of(film)
+    if first := on_record.repeat_of(film):
         referrals.add_to(first, referral)
         return Receipt(first, is_repeat=True)
     if add_to:
         as_it_was = {"pk": add_to.pk, "patient": add_to.patient, "withdrawn_because": ""}
         if not Study.objects.filter(**as_it_was).exists():
             raise refusal("file", _("The study has just been moved or withdrawn."), "study_changed")
-    before = filing.known_patient(film.number_key)
+    before = on_record.patient
     study = filing.study_for(
-        film=film, typed=typed, header=header, taken_on=taken_on, add_to=add_to
+        film=film, on_record=on_record, typed=typed, header=header, taken_on=taken_on, add_to=add_to
     )
     is_new = study.received_at == film.received_at
     if before and study.patient and study.patient.identity != before.identity:

@@ -1,5 +1,7 @@
 """Finds the patient and the study for an arriving film. Runs inside intake's transaction."""
 
+from copy import copy
+from dataclasses import dataclass
 from datetime import date
 
 from django.db.models import Q, QuerySet
@@ -15,9 +17,35 @@ from .readers import Header, Identity, read_header
 SUSPECT = (Doubt.CONTRADICTS_FILE, Doubt.KNOWN_FILM, Doubt.KNOWN_STUDY)
 
 
+@dataclass(frozen=True)
+class OnRecord:
+    """What the clinic already has under an arriving film's number, and with its bytes."""
+
+    patient: Patient | None
+    twins: list[Film]
+
+    @classmethod
+    def of(cls, film: Film) -> "OnRecord":
+        return cls(known_patient(film.number_key), twins_of(film))
+
+    def repeat_of(self, film: Film) -> Study | None:
+        """The study that has these bytes under this number, as they came or as since filed."""
+        for twin in self.twins:
+            is_theirs = self.patient and twin.study.patient_id == self.patient.pk
+            if is_theirs or twin.number_key == film.number_key:
+                return twin.study
+        return None
+
+
+def twins_of(film: Film) -> list[Film]:
+    twins = Film.objects.filter(sha256=film.sha256).only("study", "number_key", "received_at")
+    return sorted(twins.order_by(), key=lambda twin: twin.received_at)
+
+
 def study_for(
     *,
     film: Film,
+    on_record: OnRecord,
     typed: Identity,
     header: Header,
     taken_on: date,
@@ -28,10 +56,10 @@ def study_for(
     It joins `add_to` only if nothing suggests that it is someone else's.
     """
     sent = identity.combined(typed, header.identity)
-    doubt = _doubt(film, typed, header, sent, taken_on)
+    doubt = _doubt(film, on_record, typed, header, sent, taken_on)
     if add_to and not add_to.patient and doubt not in SUSPECT and _same_number(add_to, sent):
         return add_to  # The film shares its study's doubt.
-    patient = None if doubt else patient_for(clinic=film.clinic, details=sent)
+    patient = None if doubt else _filled_in(copy(on_record.patient), film.clinic, sent)
     if add_to and patient and patient == add_to.patient:
         return add_to
     alike = {"patient": patient, "doubt": doubt or "", "taken_on": taken_on}
@@ -57,24 +85,20 @@ def study_for(
     )
 
 
-def repeat_of(film: Film) -> Study | None:
-    """The study that has these bytes under this number, as they came or as since filed."""
-    same_number = Q(number_key=film.number_key)
-    if patient := known_patient(film.number_key):
-        same_number |= Q(study__patient=patient)
-    first = Film.objects.filter(same_number, sha256=film.sha256).first()
-    return first.study if first else None
-
-
 def known_patient(number: str) -> Patient | None:
     """For a number that was merged away, the patient who was kept."""
-    patient = Patient.objects.filter(number_key=number_key(number)).first()
-    return patient and (patient.merged_into or patient)
+    for patient in Patient.objects.filter(number_key=number_key(number)):
+        return patient.merged_into or patient
+    return None
 
 
 def patient_for(*, clinic: Clinic, details: Identity) -> Patient:
     """Registers a new patient, or fills the gaps in a known one. Nothing is overwritten."""
-    patient = known_patient(details.number) or Patient(clinic=clinic)
+    return _filled_in(known_patient(details.number), clinic, details)
+
+
+def _filled_in(known: Patient | None, clinic: Clinic, details: Identity) -> Patient:
+    patient = known or Patient(clinic=clinic)
     fuller = identity.combined(patient.identity, details)
     if fuller != patient.identity:
         patient.identity = fuller
@@ -119,7 +143,7 @@ def _same_number(study: Study, sent: Identity) -> bool:
 
 
 def _doubt(
-    film: Film, typed: Identity, header: Header, sent: Identity, taken_on: date
+    film: Film, on_record: OnRecord, typed: Identity, header: Header, sent: Identity, taken_on: date
 ) -> Doubt | None:
     key = number_key(sent.number)
     estimate = None if film.stated_age == header.age else film.stated_age
@@ -128,12 +152,12 @@ def _doubt(
         return Doubt.CONTRADICTS_FILE
     if not key:
         return Doubt.NO_NUMBER
-    if known := known_patient(sent.number):
+    if known := on_record.patient:
         if clash := identity.clash(known.identity, sent):
             return clash
         if _other_age_or_sex(known.identity, sent, film.stated_age, taken_on):
             return Doubt.OTHER_AGE_OR_SEX
-    if _under_another_number(key).filter(sha256=film.sha256).exists():
+    if on_record.twins and _under_another_number(key).filter(sha256=film.sha256).exists():
         return Doubt.KNOWN_FILM
     if header.study_uid and _under_another_number(key, header.study_uid).exists():
         return Doubt.KNOWN_STUDY

@@ -48,7 +48,7 @@ def change_films(study: Study, films: QuerySet[Film], changes: dict[str, Any]) -
 
 
 def summarise(*, study: Study) -> None:
-    films = Film.objects.filter(study=study).only(*Film.OUTCOME_FIELDS)
+    films = Film.objects.filter(study=study).only(*Film.OUTCOME_FIELDS).order_by()
     outcome = by_precedence(films)[0].outcome
     Study.objects.filter(pk=study.pk).update(**outcome)
     vars(study).update(outcome)

@@ -1,5 +1,6 @@
 """Backing up, restoring and moving, by the real commands."""
 
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -16,6 +17,12 @@ pytestmark = pytest.mark.thorough
 PASSING = ("upkeep_", "inference_heartbeat", "inference_chore", "django_q_", "sqlite_")
 
 
+def plain(cell):
+    """PostgreSQL keeps a JSON object's keys in an order of its own."""
+    is_object = isinstance(cell, str) and cell.startswith('{"')
+    return json.dumps(json.loads(cell), sort_keys=True) if is_object else cell
+
+
 def rows(home):
     with closing(sqlite3.connect(home / "db.sqlite3")) as database:
         tables = [
@@ -23,7 +30,9 @@ def rows(home):
             for (name,) in database.execute("select name from sqlite_master where type = 'table'")
         ]
         return {
-            name: sorted(database.execute(f"select * from {name}"), key=repr)
+            name: sorted(
+                repr(list(map(plain, row))) for row in database.execute(f"select * from {name}")
+            )
             for name in tables
             if not name.startswith((*PASSING, "django_migrations"))
         }
@@ -32,6 +41,12 @@ def rows(home):
 def files(home):
     found = (path for path in (home / "files").rglob("*") if path.is_file())
     return {path.relative_to(home): path.read_bytes() for path in found}
+
+
+def assert_same(first, second):
+    ours, theirs = rows(first), rows(second)
+    assert [table for table in theirs if ours[table] != theirs[table]] == []
+    assert files(first) == files(second)
 
 
 def sign_one(load):
@@ -75,7 +90,7 @@ def test_a_restore_gives_back_every_row_and_file_and_overwrites_only_if_asked(so
     subprocess.run(["sha256sum", "--check", "--quiet", "SHA256SUMS"], cwd=backup, check=True)
     assert "clinics that this server doesn't have" in empty.run("backup", backup).stderr
     empty.run("restore", backup, check=True)
-    assert (rows(empty.home), files(empty.home)) == (rows(source.home), files(source.home))
+    assert_same(empty.home, source.home)
     assert (empty.home / "secret_key").read_text() == (source.home / "secret_key").read_text()
     assert (empty.home / "settings.env").read_text().startswith("# PULMOSCAN_BACKUP_FOLDER")
 
@@ -130,7 +145,7 @@ def test_to_postgresql_and_s3_and_back_by_a_backup(source, empty, tmp_path):
             load.check_each_has_one_result()
             load.check_every_file()
     empty.run("restore", tmp_path / "backup", check=True)
-    assert (rows(empty.home), files(empty.home)) == (rows(source.home), files(source.home))
+    assert_same(empty.home, source.home)
 
 
 def test_a_database_is_copied_before_it_is_migrated_and_a_newer_one_is_refused(empty):

@@ -38,7 +38,10 @@ class ClinicOwned(models.Model):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         for field in self._meta.fields:
-            other = getattr(self, field.name) if field.is_relation else None
+            is_owned = isinstance(field.related_model, type) and issubclass(
+                field.related_model, ClinicOwned
+            )
+            other = getattr(self, field.name) if is_owned else None
             if isinstance(other, ClinicOwned) and other.clinic_id != self.clinic_id:
                 raise ValueError(f"{self} can't refer to another clinic's {field.name}")
         super().save(*args, **kwargs)
