@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import Clinic, WriteOnce, stored_name
-from apps.studies.models import Film, Outcome
+from apps.studies.models import Film, Outcome, Study
 
 from .engine.bundle import SHORT_HASH
 
@@ -61,20 +61,31 @@ class Analysis(WriteOnce, Outcome):
     corrections = models.JSONField(default=list, blank=True)  # What the gate put right, in order
     created_at = models.DateTimeField(default=timezone.now)
     image = models.FileField(upload_to=stored_name, max_length=200, blank=True)
+    preview = models.FileField(upload_to=stored_name, max_length=200, blank=True)
     # The rest is set only if the film was assessed.
     head = models.CharField(max_length=8, choices=Head, blank=True)
     margin = models.FloatField(null=True, blank=True)
     low_cut = models.FloatField(null=True, blank=True)
     high_cut = models.FloatField(null=True, blank=True)
     peak = models.JSONField(null=True, blank=True)
-    activation = models.JSONField(null=True, blank=True)  # The map's cells, and their region
-    heat_map = models.FileField(upload_to=stored_name, max_length=200, blank=True)
-    overlay = models.FileField(upload_to=stored_name, max_length=200, blank=True)
+    activation = models.JSONField(null=True, blank=True)  # All that drawing the heat map needs
 
     class Meta:
         verbose_name_plural = "analyses"
         ordering = ["-created_at"]
         constraints = Outcome.Meta.constraints
+        indexes = [models.Index(fields=["clinic", "created_at"])]
+
+    @property
+    def study(self) -> Study:
+        return self.film.study
+
+
+class WaitingFilm(Film):
+    """The queue, as the operator's admin names it."""
+
+    class Meta:
+        proxy = True
 
 
 class Heartbeat(models.Model):
@@ -83,5 +94,18 @@ class Heartbeat(models.Model):
     worker = models.CharField(primary_key=True, max_length=64)
     seen_at = models.DateTimeField()
 
+    class Meta:
+        verbose_name = "worker"
+
     def __str__(self) -> str:
         return self.worker
+
+
+class Chore(models.Model):
+    """One of settings.CHORES, and when it is next due."""
+
+    name = models.CharField(primary_key=True, max_length=100)
+    due_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name

@@ -8,8 +8,10 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Q
 
 from apps.accounts.models import Clinic
+from pulmoscan.database import alone
 
 from .engine.bundle import FIGURES, MANIFEST, Bundle, BundleError, load_bundle, read_bundle
 from .models import ClinicModel, InstalledModel
@@ -30,9 +32,10 @@ def install(*, bundle: Bundle) -> InstalledModel:
 
 def install_shipped() -> InstalledModel:
     """The package's model becomes the default on a new server only, never on an upgrade."""
-    shipped = install(bundle=load_bundle())
-    if not InstalledModel.objects.filter(is_default=True).exists():
-        adopt(model=shipped)
+    with alone():
+        shipped = install(bundle=load_bundle())
+        if not InstalledModel.objects.filter(is_default=True).exists():
+            adopt(model=shipped)
     return shipped
 
 
@@ -53,7 +56,8 @@ def default_model() -> InstalledModel:
 
 
 def model_for(clinic: Clinic) -> InstalledModel:
-    return InstalledModel.objects.filter(choices__clinic=clinic).first() or default_model()
+    either = InstalledModel.objects.filter(Q(choices__clinic=clinic) | Q(is_default=True))
+    return min(either, key=lambda model: model.is_default)
 
 
 def stored_bundle(model: InstalledModel) -> Bundle:

@@ -10,14 +10,18 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import Clinic, User
-from apps.accounts.services import take_turn
-from apps.studies import filing, identity, readers
+from apps.accounts.services import audit, take_turn
+from apps.studies import filing, identity, readers, referrals
 from apps.studies.models import Film, Study
 from apps.studies.readers import Header, Identity
+from apps.studies.referrals import NO_REFERRAL, Referral
 from apps.studies.rules import check_born_by, check_not_future, refusal
+from apps.studies.services import change_films
+from apps.studies.worklist import await_reading
 
 from . import queue
 from .films import reassess_for_age
+from .outages import DATABASE_OUTAGES
 
 NO_DETAILS = Identity()
 
@@ -35,11 +39,12 @@ def receive_film(
     typed: Identity = NO_DETAILS,
     taken_on: date | None = None,
     age: float | None = None,
+    referral: Referral = NO_REFERRAL,
     add_to: Study | None = None,
     prior: bool = False,
     sent_by: User | None = None,
 ) -> Receipt:
-    """When it returns, the film and its rows are on disk. When it raises, nothing is stored.
+    """When it returns, the film and its rows are on disk. When it raises, send it again.
 
     `age` is an estimate, for want of a birth date. `add_to` stands in for the details typed.
     A refusal is a ValidationError with a code.
@@ -70,19 +75,21 @@ def receive_film(
         stated_age=header.age if age is None else age,
         series_uid=header.series_uid,
         instance_uid=header.instance_uid,
-        is_prior=prior,
+        is_prior=prior and not referral.is_urgent,
         sent_by=sent_by,
     )
-    if first := filing.repeat_of(film):
-        if sent_by and not prior:  # Not for a watched folder, which sends its old files again.
+    if first := filing.twins_of(film) and filing.OnRecord.of(film).repeat_of(film):
+        if sent_by and not film.is_prior:  # Not for a watched folder, which sends old files again.
             _bring_back(first)
+        referrals.add_to(first, referral)
         return Receipt(first, is_repeat=True)
     # Stored first, so that no row lacks its file, and the database isn't locked meanwhile.
     film.original.save(f"original.{header.extension}", ContentFile(data), save=False)
     try:
-        receipt = _file(film, typed, header, taken_on, add_to)
-    except Exception:
-        film.original.delete(save=False)
+        receipt = _file(film, typed, header, taken_on, referral, add_to)
+    except Exception as error:
+        if not isinstance(error, DATABASE_OUTAGES):  # The commit may have gone through.
+            film.original.delete(save=False)
         raise
     if receipt.is_repeat:
         film.original.delete(save=False)
@@ -91,19 +98,27 @@ def receive_film(
 
 @transaction.atomic
 def _file(
-    film: Film, typed: Identity, header: Header, taken_on: date, add_to: Study | None
+    film: Film,
+    typed: Identity,
+    header: Header,
+    taken_on: date,
+    referral: Referral,
+    add_to: Study | None,
 ) -> Receipt:
     take_turn(film.clinic)
-    if first := filing.repeat_of(film):
+    on_record = filing.OnRecord.of(film)
+    if first := on_record.repeat_of(film):
+        referrals.add_to(first, referral)
         return Receipt(first, is_repeat=True)
     if add_to:
         as_it_was = {"pk": add_to.pk, "patient": add_to.patient, "withdrawn_because": ""}
         if not Study.objects.filter(**as_it_was).exists():
             raise refusal("file", _("The study has just been moved or withdrawn."), "study_changed")
-    before = filing.known_patient(film.number_key)
+    before = on_record.patient
     study = filing.study_for(
-        film=film, typed=typed, header=header, taken_on=taken_on, add_to=add_to
+        film=film, on_record=on_record, typed=typed, header=header, taken_on=taken_on, add_to=add_to
     )
+    is_new = study.received_at == film.received_at
     if before and study.patient and study.patient.identity != before.identity:
         was, now = vars(before.identity), vars(study.patient.identity)
         study.filled_in += [name for name in was if was[name] != now[name]]
@@ -111,10 +126,17 @@ def _file(
         reassess_for_age(study__patient=study.patient)
     if not film.is_prior and not add_to:
         _bring_back(study)
+    if not is_new and (study.finding or not study.is_prior):
+        await_reading(study)
+    referrals.add_to(study, referral)
     film.study, film.is_prior = study, study.is_prior
     film.machine = filing.machine_for(clinic=film.clinic, header=header)
+    film.turn = queue.next_turn(film, urgent=study.is_urgent)
     film.save()
-    queue.enqueue(film=film)
+    if not is_new:
+        change_films(study, Film.objects.filter(pk=film.pk), film.outcome)
+    queue.ring_on_commit()
+    audit(by=film.sent_by, action="film_received", subject=film, patient=study.patient_id)
     return Receipt(study, is_repeat=False)
 
 
@@ -124,6 +146,8 @@ def _bring_back(study: Study) -> None:
         study.is_prior = False
         study.save(update_fields=["is_prior"])
         study.films.update(is_prior=False)
+        if not study.finding:
+            await_reading(study)
 
 
 def _check_belongs(study: Study, header: Header) -> None:

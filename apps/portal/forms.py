@@ -1,18 +1,18 @@
-"""The forms that only pages have."""
+"""The forms of the way in, and of managing people. Only pages have them."""
 
 from typing import Any
-from zoneinfo import available_timezones
 
+from captcha.fields import CaptchaField, CaptchaTextInput
 from django import forms
+from django.contrib.auth import authenticate
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
-from django.core.exceptions import ValidationError
 from django.forms.renderers import TemplatesSetting
 from django.utils.translation import gettext_lazy as _
 
-from apps.studies.filing import known_patient
-from apps.studies.models import Patient
-from apps.studies.readers.dates import Order
+from apps.accounts.fields import TextArea, YesNoField
+from apps.accounts.forms import time_zones
+from apps.accounts.models import MachineKey, Role
 
 
 class Renderer(TemplatesSetting):
@@ -20,20 +20,24 @@ class Renderer(TemplatesSetting):
     field_template_name = "forms/field.html"
 
 
-def time_zones() -> list[tuple[str, str]]:
-    names = sorted(name for name in available_timezones() if "/" in name)
-    return [(name, name.replace("_", " ")) for name in ["UTC", *names]]
+class EmailForm(forms.Form):
+    email = forms.EmailField(
+        label=_("Email"), max_length=254, widget=forms.EmailInput({"autocomplete": "username"})
+    )
 
 
-class SetupForm(forms.Form):
+class NameForm(forms.Form):
+    name = forms.CharField(label=_("Your name"), max_length=200)
+
+
+class NewClinicForm(forms.Form):
     clinic_name = forms.CharField(label=_("Clinic's name"), max_length=200)
     time_zone = forms.ChoiceField(
         label=_("Time zone"), choices=time_zones, widget=forms.Select({"data-local-zone": True})
     )
-    name = forms.CharField(label=_("Your name"), max_length=200)
-    email = forms.EmailField(
-        label=_("Email"), widget=forms.EmailInput({"autocomplete": "username"})
-    )
+
+
+class NewPasswordForm(forms.Form):
     password = forms.CharField(
         label=_("Password"),
         strip=False,
@@ -55,6 +59,33 @@ class SetupForm(forms.Form):
         return data
 
 
+# A form has its last parent's fields first.
+class SetupForm(NewPasswordForm, EmailForm, NameForm, NewClinicForm):
+    pass
+
+
+class NewcomerForm(NewPasswordForm, NameForm):
+    pass
+
+
+class Captcha(CaptchaTextInput):
+    template_name = "forms/captcha.html"
+    use_fieldset = False
+
+
+class ApplicationForm(EmailForm, NameForm, NewClinicForm):
+    about = forms.CharField(
+        label=_("Where the clinic is, and your telephone number"),
+        max_length=500,
+        widget=TextArea(rows=2),
+    )
+    captcha = CaptchaField(
+        label=_("Type the five letters"),
+        widget=Captcha,
+        error_messages={"invalid": _("Those weren't the letters. Try these.")},
+    )
+
+
 class SignInForm(AuthenticationForm):
     error_messages = {
         **AuthenticationForm.error_messages,
@@ -62,45 +93,47 @@ class SignInForm(AuthenticationForm):
     }
 
 
+class OwnPasswordForm(forms.Form):
+    """For what someone at an unattended screen mustn't do. Wrong tries are throttled."""
+
+    old_password = forms.CharField(
+        label=_("Current password"),
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+    def __init__(self, request: Any) -> None:
+        super().__init__(request.POST or None)
+        self.request = request
+
+    def clean_old_password(self) -> None:
+        password = self.cleaned_data["old_password"]
+        if not authenticate(self.request, username=self.request.user.email, password=password):
+            raise forms.ValidationError(_("That is not your password."))
+
+
+class PasswordChangeForm(NewPasswordForm, OwnPasswordForm):
+    pass
+
+
 class CodeForm(forms.Form):
     code = forms.CharField(
-        label=_("Six-digit code"),
-        max_length=12,
+        label=_("Code"),
+        max_length=20,
         widget=forms.TextInput(
-            {"autocomplete": "one-time-code", "inputmode": "numeric", "autofocus": True}
+            {"autocomplete": "one-time-code", "autocapitalize": "off", "autofocus": True}
         ),
     )
 
 
-class ReasonForm(forms.Form):
-    reason = forms.CharField(label=_("Reason"), max_length=200)
+class RoleForm(forms.Form):
+    role = forms.ChoiceField(label=_("Role"), choices=Role.choices)
 
 
-class MergeForm(forms.Form):
-    kept = forms.CharField(label=_("Number of the record to keep"), max_length=64)
-
-    def clean_kept(self) -> Patient:
-        if patient := known_patient(self.cleaned_data["kept"]):
-            return patient
-        raise ValidationError(_("No patient has this number."))
+class InvitationForm(RoleForm, EmailForm):
+    by_email = YesNoField(label=_("Send the link by email"), initial=True)
 
 
-class PatientListForm(forms.Form):
-    file = forms.FileField(
-        label=_("List of patients"),
-        help_text=_(
-            "CSV or XLSX, with a column named Record number. Name (or First name and Last name), "
-            "Birth date and Sex are optional."
-        ),
-    )
-    order = forms.TypedChoiceField(
-        label=_("How its dates are written"),
-        required=False,
-        coerce=Order,
-        empty_value=None,
-        choices=[
-            ("", _("Ask me if it isn't clear")),
-            (Order.DAY_FIRST.value, _("Day first: 31/12/1980")),
-            (Order.MONTH_FIRST.value, _("Month first: 12/31/1980")),
-        ],
-    )
+class KeyForm(forms.Form):
+    name = forms.CharField(label=_("Machine's name"), max_length=200)
+    scope = forms.ChoiceField(label=_("It may"), choices=MachineKey.Scope.choices)

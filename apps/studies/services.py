@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
+from typing import Any
 
+from django.db import connection
 from django.db.models import Q, QuerySet
 
 from .identity import folded, number_key
-from .models import Film, Patient, Status, Study, Tier
+from .models import CURRENT, Film, Patient, Status, Study, Tier
 from .readers import dates
 
 LATERAL, REJECTED = "lateral", "rejected"  # The reasons on films that don't count
@@ -30,17 +32,26 @@ def by_precedence(films: Iterable[Film]) -> list[Film]:
             film.reason == REJECTED,
             film.reason == LATERAL,
             PRECEDENCE.index(film.tier or film.status),
+            not film.is_overridden,
             -(film.score or 0),
         ),
     )
 
 
+def change_films(study: Study, films: QuerySet[Film], changes: dict[str, Any]) -> bool:
+    """Changes some of a study's films, and its outcome with them. Needs a transaction."""
+    if connection.features.has_select_for_update:  # Two of its films can finish at once.
+        list(Study.objects.filter(pk=study.pk).select_for_update(no_key=True).values("pk"))
+    if changed := bool(films.update(**changes)):
+        summarise(study=study)
+    return changed
+
+
 def summarise(*, study: Study) -> None:
-    """Call it in the transaction that changes one of the study's films."""
-    row = Study.objects.filter(pk=study.pk)
-    row.select_for_update().get()  # Two films of one study can finish at once.
-    row.update(**by_precedence(Film.objects.filter(study=study))[0].outcome)
-    study.refresh_from_db(fields=study.OUTCOME_FIELDS)
+    films = Film.objects.filter(study=study).only(*Film.OUTCOME_FIELDS).order_by()
+    outcome = by_precedence(films)[0].outcome
+    Study.objects.filter(pk=study.pk).update(**outcome)
+    vars(study).update(outcome)
 
 
 def history(patient: Patient) -> QuerySet[Study]:
@@ -48,9 +59,21 @@ def history(patient: Patient) -> QuerySet[Study]:
     return patient.studies.order_by("-taken_on", "-received_at")
 
 
+def earlier_studies(study: Study) -> QuerySet[Study]:
+    """The same patient's, to compare it with. Newest first."""
+    if study.patient is None:
+        return Study.objects.none()
+    others = history(study.patient).exclude(pk=study.pk)
+    return others.filter(taken_on__lte=study.taken_on, withdrawn_because="")
+
+
 def current_studies() -> QuerySet[Study]:
     """The clinic's own work: neither priors nor those entered in error."""
-    return Study.objects.filter(is_prior=False, withdrawn_because="")
+    return Study.objects.filter(CURRENT)
+
+
+def newest_studies() -> QuerySet[Study]:
+    return current_studies().order_by("-received_on", "-received_at")
 
 
 def studies_in_doubt() -> QuerySet[Study]:

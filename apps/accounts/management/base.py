@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.management import BaseCommand, CommandError, call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.management import BaseCommand, CommandError
 
-from ..models import Clinic
+from pulmoscan.database import upgrade
+
+from ..models import Clinic, User
 
 
 class DatabaseCommand(BaseCommand):
@@ -18,10 +16,7 @@ class DatabaseCommand(BaseCommand):
     requires_system_checks: list[str] = []
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        with FileLock(settings.HOME / "migrate.lock"):
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0, skip_checks=True)
+        upgrade()
         try:
             return super().execute(*args, **options)
         except ValidationError as error:
@@ -34,3 +29,10 @@ def clinic_named(slug: str) -> Clinic:
     except Clinic.DoesNotExist:
         slugs = ", ".join(Clinic.objects.values_list("slug", flat=True)) or "none yet"
         raise CommandError(f"No clinic has the slug {slug!r}. There are: {slugs}.") from None
+
+
+def user_with(email: str) -> User:
+    try:
+        return User.objects.get_by_natural_key(email)
+    except User.DoesNotExist:
+        raise CommandError(f"No one has the address {email}.") from None

@@ -4,15 +4,12 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from apps.accounts.models import Clinic, Membership, User
-from apps.accounts.services import memberships, working_in
-
-ROWS_ON_A_PAGE = 50
+from apps.accounts.services import memberships, require_admin, working_in
+from apps.studies.paging import Page
 
 
 class ClinicRequest(HttpRequest):
@@ -34,5 +31,14 @@ def clinic_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResp
     return guarded
 
 
-def page_of(request: HttpRequest, rows: QuerySet) -> Page:
-    return Paginator(rows, ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
+def admin_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    @wraps(view)
+    def guarded(request: ClinicRequest, **parameters: Any) -> HttpResponseBase:
+        require_admin(request.membership)
+        return view(request, **parameters)
+
+    return clinic_page(guarded)
+
+
+def page_of(request: HttpRequest, rows: Any) -> Page:
+    return Page.of(rows, request.GET.get("page", ""))

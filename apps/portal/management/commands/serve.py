@@ -1,7 +1,7 @@
-import ipaddress
 import os
 import signal
 import threading
+from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
@@ -11,9 +11,10 @@ from django.urls import reverse
 from apps.accounts import services
 from apps.accounts.management.base import DatabaseCommand
 from apps.inference import registry
-from apps.portal.supervisor import Workers
+from apps.inference.supervisor import Workers
 from apps.portal.web_server import listen
 from apps.reports.pdf import typeset
+from pulmoscan.addresses import is_loopback
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -24,6 +25,7 @@ class Command(DatabaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--no-workers", action="store_true", help="leave scoring to `worker`")
         parser.add_argument(
             "--allow-plain-http",
             action="store_true",
@@ -31,29 +33,30 @@ class Command(DatabaseCommand):
         )
 
     def handle(self, host: str, port: int, allow_plain_http: bool, **options: Any) -> None:
-        if not _is_loopback(host) and not allow_plain_http:
+        if not is_loopback(host) and not allow_plain_http:
             raise CommandError(
                 f"On {host}, anyone on the network could read passwords and films as they pass. "
-                "If you trust the network, add --allow-plain-http."
+                "For HTTPS, run `caddyfile`. If you trust the network, add --allow-plain-http."
             )
-        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host if _is_loopback(host) else "*"]
-        os.environ["PULMOSCAN_HOME"] = str(settings.HOME)  # The workers start in another folder.
+        if not settings.HAS_PUBLIC_URL:
+            settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host if is_loopback(host) else "*"]
         registry.install_shipped()
         try:
             server = listen(host, port)
         except (OSError, ValueError) as error:
             message = f"Can't listen on {host}, port {port}: {error}. Try another --port."
             raise CommandError(message) from error
+        if not settings.HAS_PUBLIC_URL:
+            own = _address(host, getattr(server, "effective_port", port))
+            settings.PUBLIC_URL = os.environ["PULMOSCAN_URL"] = own
         for number in STOP_SIGNALS:
             signal.signal(number, _stop)
-        with Workers():
+        with nullcontext() if options["no_workers"] else Workers():
             threading.Thread(target=typeset, args=["<p>Loads the fonts"], daemon=True).start()
-            self._greet(host, getattr(server, "effective_port", port))
+            self._greet(settings.PUBLIC_URL)
             server.run()
 
-    def _greet(self, host: str, port: int) -> None:
-        name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        address = f"http://{name}:{port}"
+    def _greet(self, address: str) -> None:
         self.stdout.write(f"PulmoScan is at {address}/ and keeps its data in {settings.HOME}")
         if services.needs_setup():
             link = address + reverse("setup", args=[services.setup_token()])
@@ -62,11 +65,9 @@ class Command(DatabaseCommand):
         self.stdout.flush()
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+def _address(host: str, port: int) -> str:
+    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return f"http://{name}:{port}"
 
 
 def _stop(*_: object) -> None:
