@@ -211,6 +211,7 @@ Q_CLUSTER = {
 
 # Each function is called this many seconds apart, by one of the machines that run workers.
 CHORES = {
+    "apps.inference.research_scoring.score_recent": 10,
     "apps.reports.alerts.send_alerts": 30,
     "apps.reports.erasure.apply_retention": 60 * 60,
     "apps.upkeep.nightly.back_up_if_due": 10 * 60,

@@ -31,8 +31,9 @@ class SettingsForm(forms.ModelForm):
             *("name", "time_zone", "wait_limit", "alert_after"),
             *("letterhead", "paper", "report_language"),
             *("requires_two_factor", "retention_years"),
+            "shows_research",
         ]
-        field_classes = {"requires_two_factor": YesNoField}
+        field_classes = {"requires_two_factor": YesNoField, "shows_research": YesNoField}
         widgets = {"letterhead": TextArea(rows=LETTERHEAD_LINES)}
 
     def clean_letterhead(self) -> str:

@@ -81,6 +81,22 @@ class Analysis(WriteOnce, Outcome):
         return self.film.study
 
 
+class ResearchResult(WriteOnce):
+    """A research model's findings on an assessed film. Nothing else may depend on them."""
+
+    analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="research_results")
+    model = models.ForeignKey(InstalledModel, models.PROTECT, related_name="+")
+    verdict = models.CharField(max_length=16, blank=True)  # Empty if it couldn't be scored
+    scores = models.JSONField(default=dict, blank=True)
+
+    SECRET_FIELDS = ("verdict", "scores")  # They never leave without their warning.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["analysis", "model"], name="one_research_result")
+        ]
+
+
 class WaitingFilm(Film):
     """The queue, as the operator's admin names it."""
 

@@ -69,6 +69,14 @@ class Clinic(models.Model):
         validators=MINUTES,
         help_text=_("When a HIGH study has waited this long. If empty, no email is sent."),
     )
+    shows_research = models.BooleanField(
+        _("show research findings"),
+        default=False,
+        help_text=_(
+            "Unproven scores for COVID-19 and tuberculosis, on the study page only. "
+            "Whoever runs the server has to install a research model first."
+        ),
+    )
     requires_two_factor = models.BooleanField(_("everyone must use two-factor"), default=False)
     retention_years = models.PositiveSmallIntegerField(
         _("erase studies after, in years"),
