@@ -15,6 +15,7 @@ from pulmoscan.database import alone
 
 from .engine.bundle import FIGURES, MANIFEST, Bundle, BundleError, load_bundle, read_bundle
 from .models import ClinicModel, InstalledModel
+from .training.card import NETWORK_RECIPES
 
 
 def install(*, bundle: Bundle) -> InstalledModel:
@@ -73,12 +74,13 @@ class Facts:
 
     training: dict[str, Any]
     figures: dict[str, Any]
+    is_svm: bool  # Or else its score is a network's own, and is not calibrated
 
 
 @lru_cache(maxsize=16)
 def facts(model_hash: str) -> Facts:
     manifest, figures = (json.loads(_read(_path(model_hash, n))) for n in (MANIFEST, FIGURES))
-    return Facts(manifest["training"], figures)
+    return Facts(manifest["training"], figures, manifest["recipe"] not in NETWORK_RECIPES)
 
 
 def _path(model_hash: str, name: str) -> str:

@@ -94,6 +94,10 @@ class Result:
         return TierMeaning(tier, sick.count(tier), len(sick), others.count(tier), len(others))
 
     @property
+    def is_from_an_svm(self) -> bool:
+        return bool(self.estimate and registry.facts(self.estimate.model_id).is_svm)
+
+    @property
     def can_be_overridden(self) -> bool:
         return self.film.reason in GATE_REFUSALS
 

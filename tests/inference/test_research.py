@@ -145,3 +145,9 @@ def test_a_film_that_cant_be_scored_keeps_its_tier_and_holds_up_no_other(study, 
     assert "couldn't score this film" in page(damaged)
     assert Analysis.objects.get(film__study=damaged).tier == damaged.films.get().tier != ""
     assert "COVID-19" in page(study)
+
+
+def test_a_networks_own_score_is_not_called_calibrated(study, send, page):
+    registry.adopt(model=install())
+    work(other := send(another(1)))
+    assert ["Calibrated score" in page(each) for each in (study, other)] == [True, False]

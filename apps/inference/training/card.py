@@ -11,7 +11,7 @@ SVM = (
     "one pass of DenseNet-121, a class-weighted linear SVM, Platt scaling and that SVM's class "
     "activation map"
 )
-METHODS = {
+NETWORK_RECIPES = {
     "small-cnn": "a three-layer network at 150 px, a sigmoid and Grad-CAM",
     "lungcv": "CLAHE, a frozen DenseNet-121, independent sigmoids and Grad-CAM",
     "fusion": "frozen InceptionV3, VGG16 and DenseNet-201, a sigmoid and Grad-CAM",
@@ -62,13 +62,13 @@ def model_card(name: str, recipe: str, training: Figures, splits: Figures) -> st
     ]
     limits = [
         LIMITS.format(cells=17 if recipe == "small-cnn" else 7),
-        *[REPRODUCTION] * (recipe in METHODS),
+        *[REPRODUCTION] * (recipe in NETWORK_RECIPES),
         *[NIH_LABEL] * (training.get("label") == "nih"),
     ]
     parts = [
         "# Model card",
-        f"Model `{name}`, recipe `{recipe}`: {METHODS.get(recipe, SVM)}. It sorts frontal chest "
-        "films by their risk of pneumonia, for a clinician to read.",
+        f"Model `{name}`, recipe `{recipe}`: {NETWORK_RECIPES.get(recipe, SVM)}. It sorts frontal "
+        "chest films by their risk of pneumonia, for a clinician to read.",
         "## Limits",
         "\n".join(limits),
         "## Training data",
