@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from apps.reports.dashboard import Interval, Tally
 from apps.studies.models import Study
 
-MOST_LABELS = 6
+MOST_LABELS = 4
 FILLED = 0.72  # Of the room that each column has
 
 
