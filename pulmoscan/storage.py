@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
@@ -13,7 +14,17 @@ class SyncedStorage(FileSystemStorage):
 
     ERRORS = (OSError,)
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._has_held_files = self._holds_files()
+
+    def _holds_files(self) -> bool:
+        return any(Path(self.location).glob("*"))
+
     def _save(self, name: str, content: File) -> str:
+        # What is written under a disk's empty mount point is hidden when the disk comes back.
+        if self._has_held_files and not self._holds_files():
+            raise OSError(f"{self.location} has gone, or its disk is unplugged")
         wanted = Path(self.path(name))
         # Every folder that gains an entry: the file's own, and the parent of each new one.
         folders = [wanted.parent, *(f.parent for f in wanted.parents if not f.exists())]
@@ -29,4 +40,5 @@ class SyncedStorage(FileSystemStorage):
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+        self._has_held_files = True
         return name

@@ -55,6 +55,7 @@ def test_on_one_machine(tmp_path):
         for _ in range(20):
             load.send()
         files.rename(away)  # Its disk is unplugged, with films waiting.
+        assert load.api.upload(another(1)).status_code == 503
         time.sleep(4)
         away.rename(files)
         load.check_each_has_one_result()
