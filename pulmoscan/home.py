@@ -1,5 +1,6 @@
 """The folder that holds an installation's state."""
 
+import fcntl
 import os
 import secrets
 import tempfile
@@ -25,3 +26,19 @@ def secret_key(home: Path) -> str:
             os.fsync(file.fileno())
             os.link(file.name, path)
     return path.read_text().strip()
+
+
+def mark_in_use(home: Path) -> None:
+    """Until this process ends, however it does."""
+    fcntl.flock(os.open(home, os.O_RDONLY), fcntl.LOCK_SH)
+
+
+def is_in_use(home: Path) -> bool:
+    descriptor = os.open(home, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False

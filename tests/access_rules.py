@@ -53,7 +53,7 @@ BY_NAME = [
         "api-study-sign api-study-amend api-study-move api-study-withdraw api-study-reinstate "
         "api-film-override api-film-take-out api-patient-merge",
     ),
-    (ADMINS, "api-audit api-export api-patient-erase"),
+    (ADMINS, "api-audit api-export api-patient-erase api-study-erase"),
 ]
 
 # The Django admin, by model. Its pages that belong to no model are for ADMINS | OPERATOR.

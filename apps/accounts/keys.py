@@ -11,6 +11,7 @@ from django_scopes import scopes_disabled
 from .models import Clinic, MachineKey, Membership, Role, User, digest_of
 from .services import audit, require_admin
 
+MACHINES = "@machine.invalid"
 USE_NOTED_EVERY = timedelta(minutes=10)
 
 
@@ -19,7 +20,7 @@ def make(*, name: str, scope: str, by: Membership) -> str:
     """Gives the key itself, which can never be shown again."""
     require_admin(by)
     account = User.objects.create(
-        email=f"{uuid.uuid4().hex}@machine.invalid",
+        email=uuid.uuid4().hex + MACHINES,
         name=name,
         password=make_password(None),
         is_active=False,

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
 from . import mail
-from .models import User
+from .models import Membership, Role, User
 from .services import audit_account
 
 SECONDS_BETWEEN_EMAILS = 120
@@ -19,9 +19,11 @@ SECONDS_BETWEEN_EMAILS = 120
 
 class ResetTokens(PasswordResetTokenGenerator):
     def _make_hash_value(self, user: Any, timestamp: int) -> str:
-        """An admin's link dies if the account comes to open more than that admin's clinic."""
-        clinics = sorted(map(str, user.memberships.values_list("clinic", flat=True)))
-        opens = f"{clinics} {user.is_superuser} {user.sign_outs}"
+        """An admin's link dies if they leave, or the account comes to open another clinic."""
+        clinics = user.memberships.values_list("clinic", flat=True)
+        admins = Membership.objects.filter(clinic__in=clinics, role=Role.ADMIN)
+        ids = sorted(map(str, [*clinics, *admins.values_list("pk", flat=True)]))
+        opens = f"{ids} {user.is_superuser} {user.sign_outs}"
         return super()._make_hash_value(user, timestamp) + opens
 
 

@@ -35,6 +35,7 @@ urlpatterns = [
     path("studies/<uuid:pk>/redate/", actions.redate, name="api-study-redate"),
     path("studies/<uuid:pk>/withdraw/", actions.withdraw, name="api-study-withdraw"),
     path("studies/<uuid:pk>/reinstate/", actions.reinstate, name="api-study-reinstate"),
+    path("studies/<uuid:pk>/erase/", custody.EraseStudy.as_view(), name="api-study-erase"),
     path("signed/<uuid:pk>/", files.SignedPdf.as_view(), name="api-signed-pdf"),
     path("films/<uuid:pk>/reject/", actions.reject, name="api-film-reject"),
     path("films/<uuid:pk>/restore/", actions.restore, name="api-film-restore"),

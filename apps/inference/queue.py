@@ -81,9 +81,8 @@ def renew(film: Film) -> None:
     _held(film).update(leased_until=timezone.now() + LEASE)
 
 
-def postpone(film: Film) -> None:
-    """For a fault that isn't the film's, so it uses up no attempt."""
-    _held(film).update(lease=None, leased_until=timezone.now() + BEAT, attempts=F("attempts") - 1)
+def postpone(film: Film, *, attempts: int) -> None:
+    _held(film).update(lease=None, leased_until=timezone.now() + BEAT, attempts=attempts)
 
 
 def settle(*, film: Film, outcome: dict) -> bool:

@@ -17,7 +17,7 @@ from apps.studies.readers import Header, Identity
 from apps.studies.referrals import NO_REFERRAL, Referral
 from apps.studies.rules import check_born_by, check_not_future, refusal
 from apps.studies.services import change_films
-from apps.studies.worklist import await_reading
+from apps.studies.worklist import await_reading, bring_back
 
 from . import queue
 from .films import reassess_for_age
@@ -80,8 +80,8 @@ def receive_film(
     )
     if first := filing.twins_of(film) and filing.OnRecord.of(film).repeat_of(film):
         if sent_by and not film.is_prior:  # Not for a watched folder, which sends old files again.
-            _bring_back(first)
-        referrals.add_to(first, referral)
+            bring_back(first)
+        referrals.add_to(first, referral, sent_by)
         return Receipt(first, is_repeat=True)
     # Stored first, so that no row lacks its file, and the database isn't locked meanwhile.
     film.original.save(f"original.{header.extension}", ContentFile(data), save=False)
@@ -108,7 +108,7 @@ def _file(
     take_turn(film.clinic)
     on_record = filing.OnRecord.of(film)
     if first := on_record.repeat_of(film):
-        referrals.add_to(first, referral)
+        referrals.add_to(first, referral, film.sent_by)
         return Receipt(first, is_repeat=True)
     if add_to:
         as_it_was = {"pk": add_to.pk, "patient": add_to.patient, "withdrawn_because": ""}
@@ -125,10 +125,10 @@ def _file(
         study.save(update_fields=["filled_in"])
         reassess_for_age(study__patient=study.patient)
     if not film.is_prior and not add_to:
-        _bring_back(study)
+        bring_back(study)
     if not is_new and (study.finding or not study.is_prior):
         await_reading(study)
-    referrals.add_to(study, referral)
+    referrals.add_to(study, referral, film.sent_by, is_new=is_new)
     film.study, film.is_prior = study, study.is_prior
     film.machine = filing.machine_for(clinic=film.clinic, header=header)
     film.turn = queue.next_turn(film, urgent=study.is_urgent)
@@ -138,16 +138,6 @@ def _file(
     queue.ring_on_commit()
     audit(by=film.sent_by, action="film_received", subject=film, patient=study.patient_id)
     return Receipt(study, is_repeat=False)
-
-
-def _bring_back(study: Study) -> None:
-    """Today's work mustn't hide in an archive."""
-    if study.is_prior:
-        study.is_prior = False
-        study.save(update_fields=["is_prior"])
-        study.films.update(is_prior=False)
-        if not study.finding:
-            await_reading(study)
 
 
 def _check_belongs(study: Study, header: Header) -> None:

@@ -18,7 +18,7 @@ from .engine.assessor import Assessor
 from .engine.backbone import open_backbone
 from .engine.tiers import Preset
 from .models import Analysis, InstalledModel
-from .outages import DATABASE_OUTAGES, is_outage
+from .outages import DATABASE_OUTAGES, is_from_storage, is_outage
 from .scoring import assess_file
 from .signals import analysis_finished
 
@@ -62,9 +62,12 @@ def _analyse_or_let_go(film: Film) -> bool:
     except Exception as error:
         if is_outage(error):
             logger.warning("%s waits for the database or the storage: %r", film, error)
-            queue.postpone(film)
+            queue.postpone(film, attempts=film.attempts - 1)  # It wasn't the film's fault.
             return False
         logger.exception("Couldn't analyse %s", film)
+        if is_from_storage(error) and film.attempts < queue.MOST_ATTEMPTS:
+            queue.postpone(film, attempts=film.attempts)  # An outage may just have ended.
+            return True
         with transaction.atomic():
             queue.settle(film=film, outcome=unscored(Status.FAILED, queue.SERVER_ERROR))
     return True

@@ -15,7 +15,7 @@ from apps.studies import filing, identity, rules
 from apps.studies.identity import Doubt
 from apps.studies.models import Film, Patient, Study
 from apps.studies.readers import Identity
-from apps.studies.services import change_films, summarise
+from apps.studies.services import change_films, lock, summarise
 from apps.studies.worklist import await_reading
 
 from .models import Report, ReportMark
@@ -189,6 +189,8 @@ def _check_born_before_films(details: Identity, *patients: Patient) -> None:
 def _lock(*rows: Film | Study | Patient) -> None:
     take_turn(rows[0].clinic)
     for row in rows:
+        if isinstance(row, Study):
+            lock(row)
         row.refresh_from_db()
 
 

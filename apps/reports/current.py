@@ -9,7 +9,7 @@ from typing import Self
 from django.db.models import QuerySet
 
 from apps.inference.results import with_results
-from apps.studies.models import Study
+from apps.studies.models import Study, Tier
 
 from .models import Addendum, Report, ReportMark
 
@@ -55,7 +55,7 @@ class CurrentReport:
 
     @property
     def revision(self) -> str:
-        """Changes with anything that a signer must have seen: the patient, a film or a signing."""
+        """Changes with what a signer must have seen: the patient, a film, a signing or a HIGH."""
         study = self.study
         seen = (
             study.patient and (study.patient_id, astuple(study.patient.identity)),
@@ -64,7 +64,12 @@ class CurrentReport:
             sorted(str(film.pk) for film in study.films.all()),
             [signed.pk for signed in (self.report, *self.addenda) if signed],
         )
-        return hashlib.sha256(repr(seen).encode()).hexdigest()[:HASH_LENGTH]
+        return f"{hashlib.sha256(repr(seen).encode()).hexdigest()[:HASH_LENGTH]}-{self.highs}"
+
+    @property
+    def highs(self) -> int:
+        """The revision's last part, which a page renews when it shows a new result."""
+        return sum(film.tier == Tier.HIGH for film in self.study.films.all())
 
 
 def studies_with_reports() -> QuerySet[Study]:

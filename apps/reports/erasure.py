@@ -1,6 +1,7 @@
 """Erases patients and studies for good, with every file, on request or when they are too old."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from uuid import UUID
 
 from dateutil.relativedelta import relativedelta
@@ -9,16 +10,18 @@ from django.core.files.storage import default_storage
 from django.db import router, transaction
 from django.db.models import FileField, Q, QuerySet
 from django.db.models.deletion import Collector
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import AuditEntry, Clinic, Membership
 from apps.accounts.services import audit, require_admin, take_turn, working_in
 from apps.studies.identity import number_key
-from apps.studies.models import Film, Patient, Study
+from apps.studies.models import NEEDS_ACTION, UNREAD, Film, Patient, Study
 
 from .models import DoomedFile
 
 ROWS_IN_A_TRANSACTION = 100
+GRACE = timedelta(days=7)
 
 
 class _EveryRow(Collector):
@@ -69,10 +72,12 @@ def delete_doomed_files() -> None:
 def _erase_some_too_old(clinic: Clinic) -> bool:
     take_turn(clinic)
     clinic.refresh_from_db()
-    if not clinic.retention_years:
+    if not clinic.retention_years or _was_just_set():
         return False
     before = clinic.today() - relativedelta(years=clinic.retention_years)
-    old = Study.objects.filter(received_on__lt=before).exclude(films__received_at__date__gte=before)
+    old = Study.objects.filter(received_on__lt=before).exclude(UNREAD).exclude(NEEDS_ACTION)
+    for latest in ("films__received_at", "reports__signed_at", "reports__addenda__signed_at"):
+        old = old.exclude(**{f"{latest}__date__gte": before})
     studies = list(old.values_list("pk", flat=True)[:ROWS_IN_A_TRANSACTION])
     _erase_studies(Study.objects.filter(pk__in=studies))
     idle = Patient.objects.filter(created_at__date__lt=before, studies=None, merged_into=None)
@@ -83,6 +88,12 @@ def _erase_some_too_old(clinic: Clinic) -> bool:
             by=None, action="retention_applied", subject=clinic, studies=studies, patients=patients
         )
     return bool(studies or patients)
+
+
+def _was_just_set() -> bool:
+    """Leaves time to notice a slip, such as 1 for 10."""
+    recent = AuditEntry.objects.filter(action="settings_changed", at__gt=timezone.now() - GRACE)
+    return any("retention_years" in entry.details["now"] for entry in recent)
 
 
 def _erase_studies(studies: QuerySet[Study]) -> None:

@@ -29,8 +29,8 @@ class Report(Signed):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
     sequence = models.PositiveSmallIntegerField(default=1)
-    # What the clinician had before them. None if the model had failed or not yet answered.
-    analysis = models.ForeignKey(Analysis, models.RESTRICT, null=True, blank=True, related_name="+")
+    # What the clinician had before them. None if the model hadn't answered, or it is erased.
+    analysis = models.ForeignKey(Analysis, models.SET_NULL, null=True, blank=True, related_name="+")
     finding = models.CharField(max_length=16, choices=Finding)
     urgent_finding = models.TextField(blank=True)
     impression = models.TextField(blank=True)

@@ -16,6 +16,7 @@ from apps.accounts.services import audit, require_clinician, take_turn
 from apps.inference.models import Analysis
 from apps.inference.results import results
 from apps.studies.models import Finding, Study, Tier
+from apps.studies.services import lock
 from apps.studies.worklist import await_reading
 
 from .current import CurrentReport, studies_with_reports
@@ -101,8 +102,11 @@ def record_contact(*, study: Study, note: str, revision: str, by: Membership) ->
 
 def reopen_if_high(analysis: Analysis, **signal: object) -> None:
     """A HIGH that comes after a negative sign-off, unseen by the clinician, is read again."""
+    if analysis.tier != Tier.HIGH:
+        return
     study = analysis.film.study
-    if analysis.tier == Tier.HIGH and study.finding not in ("", Finding.PNEUMONIA):
+    study.refresh_from_db(fields=["finding"])  # It may have been signed during the analysis.
+    if study.finding not in ("", Finding.PNEUMONIA):
         report = study.reports.last()
         if report and not (report.analysis and report.analysis.tier == Tier.HIGH):
             await_reading(study)
@@ -151,6 +155,7 @@ def _freezing(signed: Report | Addendum, after: CurrentReport, revision: str) ->
     try:
         with transaction.atomic():
             take_turn(signed.clinic)
+            lock(after.study)
             _as_seen(after.study, revision, signed=isinstance(signed, Addendum))
             signed.save()
             yield

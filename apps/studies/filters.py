@@ -1,11 +1,14 @@
 """Narrows a list of studies. The list page, its export and the API all take these."""
 
+from uuid import UUID
+
 import django_filters as filters
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from .forms import IsoDateField
-from .models import Finding, Status, Study, Tier
+from .models import Finding, Patient, Status, Study, Tier
+from .trail import note_viewed
 
 
 class DayFilter(filters.DateFilter):
@@ -34,7 +37,7 @@ class StudyFilter(filters.FilterSet):
     )
     status = filters.ChoiceFilter(choices=Status.choices)
     reason = filters.CharFilter(max_length=32)
-    patient = filters.UUIDFilter()
+    patient = filters.UUIDFilter(method="_of_patient")
     in_doubt = filters.BooleanFilter("patient", "isnull")
     prior = filters.BooleanFilter("is_prior")
     urgent = filters.BooleanFilter("is_urgent")
@@ -45,3 +48,9 @@ class StudyFilter(filters.FilterSet):
 
     def _or_blank(self, studies: QuerySet[Study], name: str, value: str) -> QuerySet[Study]:
         return studies.filter(**{name: "" if value == "none" else value})
+
+    def _of_patient(self, studies: QuerySet[Study], name: str, value: UUID) -> QuerySet[Study]:
+        """Listing one patient's studies is looking at that patient."""
+        for patient in Patient.objects.filter(pk=value):
+            note_viewed(patient, self.request.user)
+        return studies.filter(patient=value)

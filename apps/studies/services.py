@@ -38,10 +38,15 @@ def by_precedence(films: Iterable[Film]) -> list[Film]:
     )
 
 
+def lock(study: Study) -> None:
+    """Until this transaction ends. Take it before changing the study's films, as workers do."""
+    if connection.features.has_select_for_update:  # SQLite has only one writer at a time anyway.
+        list(Study.objects.filter(pk=study.pk).select_for_update(no_key=True).values("pk"))
+
+
 def change_films(study: Study, films: QuerySet[Film], changes: dict[str, Any]) -> bool:
     """Changes some of a study's films, and its outcome with them. Needs a transaction."""
-    if connection.features.has_select_for_update:  # Two of its films can finish at once.
-        list(Study.objects.filter(pk=study.pk).select_for_update(no_key=True).values("pk"))
+    lock(study)
     if changed := bool(films.update(**changes)):
         summarise(study=study)
     return changed

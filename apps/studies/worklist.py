@@ -116,6 +116,16 @@ def await_reading(study: Study) -> None:
         study.unread_since = now
 
 
+def bring_back(study: Study) -> None:
+    """Today's work mustn't hide in an archive."""
+    if study.is_prior:
+        study.is_prior = False
+        study.save(update_fields=["is_prior"])
+        study.films.update(is_prior=False)
+        if not study.finding:
+            await_reading(study)
+
+
 def needing_action() -> QuerySet[Study]:
     """Signed as positive or urgent, and the patient not yet told. Oldest first."""
     return Study.objects.filter(NEEDS_ACTION).order_by("needs_action_since")

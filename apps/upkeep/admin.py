@@ -7,4 +7,4 @@ from .models import BackupRun
 
 @admin.register(BackupRun, site=site)
 class BackupRunAdmin(ReadOnly, OperatorAdmin):
-    list_display = ["at", "problem"]
+    list_display = ["at", "folder", "problem"]

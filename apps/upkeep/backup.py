@@ -11,7 +11,7 @@ from django.core.management import CommandError
 from django.db import DEFAULT_DB_ALIAS
 from filelock import FileLock, Timeout
 
-from apps.accounts.models import Clinic
+from apps.accounts.models import AuditEntry, Clinic
 
 from . import snapshots
 from .folders import FILES, FORMAT, FORMAT_FILE, KEY, SETTINGS, Folder, sha256_of
@@ -52,6 +52,9 @@ def _made_ready(path: Path) -> Folder:
 def _back_up(folder: Folder, recheck: bool) -> Outcome:
     before = folder.sums()
     _check_is_ours(folder, before)
+    for unfinished in folder.path.glob("database-*"):
+        if unfinished.name not in before:
+            unfinished.unlink()
     for name in folder.damaged(before) if recheck else []:
         del before[name]
     held = {name: known for name, known in before.items() if (folder.path / name).exists()}
@@ -59,6 +62,7 @@ def _back_up(folder: Folder, recheck: bool) -> Outcome:
     for _ in range(MOST_SNAPSHOTS):
         snapshots.take(folder.path / database)
         with snapshots.opened(folder.path / database):
+            snapshots.check()
             wanted = snapshots.files_named(snapshots.SNAPSHOT) | _model_files()
         damaged = [name for name, known in wanted.items() if not _copy(folder, name, known, held)]
         # A file that was erased or replaced meanwhile isn't lost, but calls for a newer snapshot.
@@ -78,7 +82,7 @@ def _back_up(folder: Folder, recheck: bool) -> Outcome:
 
 
 def _check_is_ours(folder: Folder, sums: dict[str, str]) -> None:
-    """Or a new, empty server would replace the very backup that it should be restored from."""
+    """Or an empty or rolled-back server would replace the backup that it should be restored from."""
     database = next((name for name in sums if name.startswith("database-")), None)
     if database is None:
         return
@@ -88,12 +92,22 @@ def _check_is_ours(folder: Folder, sums: dict[str, str]) -> None:
                 status=Clinic.Status.PENDING
             )
             clinics = set(approved.values_list("pk", flat=True))
-        if clinics <= set(Clinic.objects.values_list("pk", flat=True)):
+            films = AuditEntry._base_manager.using(snapshots.SNAPSHOT).filter(
+                action="film_received"
+            )
+            newest = [
+                films.filter(clinic=pk).order_by("at").values_list("pk", flat=True).last()
+                for pk in clinics
+            ]
+        here = AuditEntry._base_manager.filter(pk__in=newest).count() == len(
+            list(filter(None, newest))
+        )
+        if here and clinics <= set(Clinic.objects.values_list("pk", flat=True)):
             return
     elif sums[KEY] == hashlib.sha256(settings.SECRET_KEY.encode()).hexdigest():
         return
     raise CommandError(
-        f"{folder.path} holds a backup of clinics that this server doesn't have. Restore it, or "
+        f"{folder.path} holds a backup of clinics or films that this server doesn't have. Restore it, or "
         "choose another folder."
     )
 

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 class BackupRun(models.Model):
     at = models.DateTimeField(default=timezone.now)
+    folder = models.TextField(blank=True)
     problem = models.TextField(blank=True)
 
     class Meta:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from apps.accounts.models import Clinic
 
+from .folders import FORMAT_FILE
 from .models import BackupRun
 
 logger = logging.getLogger(__name__)
@@ -21,8 +22,12 @@ def back_up_if_due() -> None:
     if not (settings.BACKUP_FOLDER and is_due()):
         return
     folder = Path(settings.BACKUP_FOLDER).expanduser()
-    if not (folder.is_absolute() and folder.is_dir()):  # Its drive may not be plugged in.
-        problem = f"{folder} is not the whole path of a folder that exists."
+    was_used = BackupRun.objects.filter(folder=folder.resolve(), problem="").exists()
+    # An unplugged drive leaves no folder, or an empty one on the server's own disk.
+    if not (folder.is_absolute() and (folder / FORMAT_FILE if was_used else folder).exists()):
+        problem = (
+            f"{folder} doesn't exist, or has lost its backup. If it is a new disk, run `backup`."
+        )
         logger.error("No backup: %s", problem)
         BackupRun.objects.create(problem=problem)
         return

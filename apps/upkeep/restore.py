@@ -11,13 +11,13 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
-from django.db import connection
 from django.utils import timezone
 
 from apps.accounts.models import Clinic, User
 from apps.inference.models import Chore, Heartbeat
-from apps.inference.queue import SILENCE, has_ready_worker
-from pulmoscan.database import copy_sqlite, migrate
+from apps.inference.queue import has_ready_worker
+from pulmoscan.database import migrate
+from pulmoscan.home import is_in_use
 
 from . import snapshots
 from .folders import FILES, KEY, SETTINGS, Folder, sha256_of
@@ -52,6 +52,8 @@ def move_from(home: Path) -> int:
     """The old home is left as it is. Gives how many files were copied."""
     if not (home / "db.sqlite3").is_file() or home.resolve() == settings.HOME:
         raise CommandError(f"{home} is not another PulmoScan home with a SQLite database.")
+    if is_in_use(home):
+        raise CommandError("Stop the old server first, or its next films would stay behind.")
     _check_room(overwrite=False)
     with tempfile.TemporaryDirectory(dir=settings.HOME) as scratch:
         copy = Path(scratch, "db.sqlite3")
@@ -62,11 +64,6 @@ def move_from(home: Path) -> int:
             old.backup(new)
         with snapshots.opened(copy):
             migrate(snapshots.SNAPSHOT)
-            beats = Heartbeat.objects.using(snapshots.SNAPSHOT)
-            if beats.filter(seen_at__gt=timezone.now() - SILENCE).exists():
-                raise CommandError(
-                    "Stop the old server first, or its next films would stay behind."
-                )
             named = snapshots.files_named(snapshots.SNAPSHOT)
             for folder in snapshots.model_folders(snapshots.SNAPSHOT):
                 named |= {f"{folder}/{each.name}": "" for each in (home / FILES / folder).iterdir()}
@@ -81,7 +78,7 @@ def move_from(home: Path) -> int:
 
 
 def _check_room(overwrite: bool) -> None:
-    if has_ready_worker():
+    if is_in_use(settings.HOME) or has_ready_worker():
         raise CommandError("Stop the server and its workers first.")
     if Clinic.objects.exists() or User.objects.exists():
         if not overwrite:
@@ -89,8 +86,7 @@ def _check_room(overwrite: bool) -> None:
                 "This installation already has data. Use an empty PULMOSCAN_HOME or database, or "
                 "give `restore` --overwrite."
             )
-        if connection.vendor == "sqlite":
-            copy_sqlite(settings.HOME / f"before-restore-{timezone.now():%Y%m%d-%H%M%S}.sqlite3")
+        snapshots.take(settings.HOME / f"before-restore-{timezone.now():%Y%m%d-%H%M%S}.sqlite3")
 
 
 def _fill(source: Path, names: list[str]) -> None:

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from django.apps import apps
+from django.core.management import CommandError
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import FileField, Model
@@ -44,6 +45,14 @@ def take(path: Path) -> None:
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("set transaction isolation level repeatable read, read only")
             _copy_rows(DEFAULT_DB_ALIAS, SNAPSHOT)
+
+
+def check() -> None:
+    with connections[SNAPSHOT].cursor() as cursor:
+        cursor.execute("PRAGMA quick_check(1)")
+        (verdict,) = cursor.fetchone()
+    if verdict != "ok":
+        raise CommandError(f"The database is damaged, so the last backup is kept: {verdict}")
 
 
 def put_back() -> None:

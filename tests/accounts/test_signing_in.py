@@ -142,3 +142,10 @@ def test_live_updates_dont_keep_an_idle_login_awake(client, clinic, monkeypatch,
     assert client.get("/c/hill/", headers=headers).status_code == 200
     monkeypatch.setattr(time, "time", lambda: start + 40 * 60)
     assert client.get("/c/hill/").status_code == status
+
+
+def test_a_link_dies_when_the_admin_who_made_it_leaves(client, admin_of_hill, by):
+    page = client.post(f"/c/hill/people/{by.pk}/", {"act": "reset-password", "role": by.role})
+    admin_of_hill.delete()
+    reset(page.context["secret"])
+    assert sign_in(Client(), by.user.email) == "/c/hill/"

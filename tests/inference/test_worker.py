@@ -184,9 +184,11 @@ def test_a_full_disk_uses_up_no_attempt_and_fails_no_film(send, monkeypatch):
     assert study.status == "assessed"
 
 
-def test_a_missing_file_fails_its_film(send):
+def test_one_missing_file_is_no_outage_and_fails_its_film(send):
     Path((study := send()).films.get().original.path).unlink()
-    work(study)
+    for _ in range(3):
+        work(study)
+        let_leases_run_out()
     assert (study.status, study.reason) == ("failed", "server_error")
 
 

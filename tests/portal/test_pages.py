@@ -47,7 +47,7 @@ def test_a_refused_upload_says_why_and_keeps_what_was_typed(client, stored_files
 def test_a_page_polls_only_while_its_film_waits(client, send):
     study = send()
     assert "?waiting=queued" in page(client, study)
-    assert client.get(f"/c/hill/studies/{study.pk}/?waiting=queued").status_code == 204
+    assert client.get(f"/c/hill/studies/{study.pk}/?waiting=queued-late").status_code == 204
     assert "No worker is ready" in page(client, study)
     queue.beat("a worker")
     assert "No worker is ready" not in page(client, study)

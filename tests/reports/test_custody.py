@@ -17,7 +17,7 @@ from apps.reports.services import report_pdf
 from apps.studies.models import Film, Patient, Study
 from apps.studies.readers import Identity
 from apps.studies.referrals import Referral
-from tests.conftest import amend, command, member, sign, trail, work
+from tests.conftest import amend, command, member, sign, studies_of, trail, work
 from tests.films import another
 
 pytestmark = pytest.mark.usefixtures("in_clinic")
@@ -74,6 +74,10 @@ def test_retention_is_off_until_it_is_set_and_counts_from_arrival(send, stored_f
     Study.objects.filter(pk=old.pk).update(received_on=then.date())
     Film.objects.filter(study=old).update(received_at=then)
     Patient.objects.update(created_at=then)
+    Clinic.objects.update(retention_years=3)
+    erasure.apply_retention()
+    assert Study.objects.count() == 2  # It is unread.
+    Study.objects.update(unread_since=None)
     for years, left in [(None, 2), (4, 2), (3, 1)]:
         Clinic.objects.update(retention_years=years)
         erasure.apply_retention()
@@ -153,3 +157,21 @@ def test_another_clinics_ids_and_numbers_mean_nothing_in_a_body_or_a_filter(
     assert api.post(f"/api/v1/studies/{ours.pk}/move/", body).json()["patient"]["name"] is None
     with working_in(other_clinic):
         assert list(Study.objects.all()) == [theirs]
+
+
+def test_a_new_retention_period_waits_a_week(admin_of_hill, api_as, monkeypatch):
+    studies_of(admin_of_hill.clinic, ("LOW", 10**6, {"unread_since": None}))
+    api_as(admin_of_hill.user).patch("/api/v1/clinic/", {"retention_years": 1}, "application/json")
+    for days, left in [(7, 1), (0, 0)]:
+        monkeypatch.setattr(erasure, "GRACE", timedelta(days))
+        erasure.apply_retention()
+        assert Study.objects.count() == left
+
+
+def test_a_film_taken_out_of_a_signed_study_can_be_erased(send, admin_of_hill, api_as):
+    work(study := send(another(1), number="7"))
+    report = sign(study, admin_of_hill)
+    send(another(2), add_to=study)
+    own = corrections.take_out(film=report.analysis.film, by=admin_of_hill)
+    assert api_as(admin_of_hill.user).post(f"/api/v1/studies/{own.pk}/erase/").status_code == 204
+    assert list(Study.objects.all()) == [study]

@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
-from apps.inference import films
+from apps.inference import films, queue
 from apps.reports import corrections, pdf, signing
 from apps.reports.current import CurrentReport
 from apps.reports.models import Report
@@ -170,3 +170,26 @@ def test_an_infants_film_cant_be_scored_anyway(send, by):
     with pytest.raises(ValidationError, match="view or quality"):
         films.override(film=study.films.get(), by=by)
     assert Study.objects.get().reason == "infant"
+
+
+def test_a_high_that_was_in_a_workers_hands_at_the_signing_is_read_again(send, by, monkeypatch):
+    study, held = send(number="7"), queue.claim()
+    sign(study, by, "no_pneumonia")
+    monkeypatch.setattr(queue, "claim", lambda: held)
+    work(study)
+    assert (study.tier, study.is_signed) == ("HIGH", False)
+
+
+def test_no_one_signs_over_a_high_that_their_page_hasnt_shown(send, by):
+    seen = revision(study := send(number="7"))
+    work(study)
+    with pytest.raises(ValidationError, match="changed while you had it open"):
+        signing.sign(study=study, reading=signing.Reading("no_pneumonia"), revision=seen, by=by)
+
+
+def test_the_second_signers_finding_and_urgency_are_offered_as_the_addendum(study, by, client):
+    form = {"revision": revision(study), "finding": "pneumonia", "urgent_finding": "Effusion"}
+    sign(study, by, "no_pneumonia")
+    client.force_login(by.user)
+    offered = client.post(f"/c/hill/studies/{study.pk}/sign/", form).context["addendum_form"]
+    assert [offered[name].value() for name in ("finding", "is_urgent")] == ["pneumonia", True]

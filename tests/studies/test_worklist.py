@@ -70,3 +70,9 @@ def test_a_prior_is_no_ones_work_until_it_is_sent_as_todays(clinic, send, by):
     assert Worklist([clinic])[:50] == []
     send(number="7", sent_by=by.user)
     assert Worklist([clinic])[:50] == [study]
+
+
+def test_a_prior_that_is_marked_urgent_joins_the_list(clinic, send, by):
+    study = send(number="7", prior=True)
+    referrals.change(study=study, referral=Referral(is_urgent=True), by=by.user)
+    assert Worklist([clinic])[:50] == [study]

@@ -56,4 +56,14 @@ def test_a_backup_is_due_at_night_or_when_a_night_was_missed(
 def test_a_missing_drive_is_a_problem_and_not_a_new_folder(clinic, settings, tmp_path):
     settings.BACKUP_FOLDER = str(tmp_path / "unplugged")
     nightly.back_up_if_due()
-    assert ("exists" in BackupRun.objects.get().problem, list(tmp_path.iterdir())) == (True, [])
+    assert ("doesn't exist" in BackupRun.objects.get().problem, list(tmp_path.iterdir())) == (
+        True,
+        [],
+    )
+
+
+def test_so_is_an_empty_mount_point_where_a_backup_was(clinic, settings, tmp_path):
+    settings.BACKUP_FOLDER = str(tmp_path)
+    BackupRun.objects.create(folder=tmp_path.resolve(), at=timezone.now() - timedelta(days=2))
+    nightly.back_up_if_due()
+    assert "lost its backup" in BackupRun.objects.first().problem

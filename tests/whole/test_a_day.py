@@ -119,7 +119,7 @@ def the_rest_of_the_list(page, look, server):
     press(page, "Sign and next")
     expect(page.get_by_text("has already signed this study")).to_be_visible()
     expect(page.get_by_label("Addendum")).to_have_value("No pneumonia\nMasses in both lungs.")
-    page.get_by_label("Corrected finding").select_option("no_pneumonia")
+    expect(page.get_by_label("Corrected finding")).to_have_value("no_pneumonia")
     look("already-signed")
     press(page, "Sign the addendum")
     with page.expect_download() as download:

@@ -88,7 +88,7 @@ def empty(tmp_path):
 def test_a_restore_gives_back_every_row_and_file_and_overwrites_only_if_asked(source, empty):
     backup = source.folder / "backup"
     subprocess.run(["sha256sum", "--check", "--quiet", "SHA256SUMS"], cwd=backup, check=True)
-    assert "clinics that this server doesn't have" in empty.run("backup", backup).stderr
+    assert "films that this server doesn't have" in empty.run("backup", backup).stderr
     empty.run("restore", backup, check=True)
     assert_same(empty.home, source.home)
     assert (empty.home / "secret_key").read_text() == (source.home / "secret_key").read_text()
@@ -105,6 +105,7 @@ def test_a_backup_made_under_load_is_whole(source, empty):
     empty.run("restore", source.folder / "during", check=True)
     load, held = source.load, {sha256 for (sha256,) in empty.sql("select sha256 from studies_film")}
     assert source.sent_before <= held
+    assert "films that this server" in empty.run("backup", source.folder / "backup").stderr
     with empty:
         restored = Load(empty)
         restored.accepted = {sha256: load.accepted[sha256] for sha256 in held}

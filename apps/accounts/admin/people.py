@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from .. import members, passwords, twofactor
+from ..keys import MACHINES
 from ..models import Membership, Role, User
 from ..services import admit, audit_account
 from .base import ClinicRowsAdmin, OperatorAdmin, administered, site
@@ -40,7 +41,7 @@ class UserAdmin(OperatorAdmin):
         return False  # People come by invitation, and choose their own passwords.
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
-        people = super().get_queryset(request).exclude(email__endswith="@machine.invalid")
+        people = super().get_queryset(request).exclude(email__endswith=MACHINES, is_active=False)
         return people.prefetch_related("memberships__clinic")
 
     def clinics(self, user: User) -> str:

@@ -75,7 +75,7 @@ class Clinic(models.Model):
         null=True,
         blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(200)],
-        help_text=_("Counted from their arrival, and for good. If empty, all are kept."),
+        help_text=_("For good, starting a week after you set it. If empty, all are kept."),
     )
     # Who asked for it. They get an invitation when the operator approves.
     applicant_email = models.EmailField("first admin's email", blank=True)

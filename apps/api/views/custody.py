@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.archives import zip_response
-from apps.reports.erasure import erase_patient
+from apps.reports.erasure import erase_patient, erase_study
 from apps.reports.export import export_clinic
 from apps.studies.forms import EraseForm
 from apps.studies.trail import TrailForm
@@ -51,4 +51,14 @@ class ErasePatient(PatientView):
         """Erases the patient, with every study and file, for good."""
         patient, form = self.get_object(), valid(EraseForm, request)
         erase_patient(patient=patient, by=self.membership, **form.cleaned_data)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class EraseStudy(ClinicView):
+    for_admins = True
+
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, pk: UUID) -> Response:
+        """Erases a study that is withdrawn or has no patient, for good."""
+        erase_study(study=self.get_object(), by=self.membership)
         return Response(status=status.HTTP_204_NO_CONTENT)

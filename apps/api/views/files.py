@@ -51,6 +51,6 @@ class StudiesCsv(FileView):
     @extend_schema(filters=True, responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request) -> HttpResponseBase:
         """The studies as a spreadsheet, without priors."""
-        filters = StudyFilter(request.query_params, newest_studies())
+        filters = StudyFilter(request.query_params, newest_studies(), request=request)
         checked(filters.form)
         return tables.export(filters=filters, by=self.membership)

@@ -1,5 +1,6 @@
 """A person's own details, password, two-factor and logins."""
 
+import time
 from copy import copy
 from typing import Any
 
@@ -16,6 +17,8 @@ from apps.accounts.forms import ProfileForm
 from ..forms import OwnPasswordForm, PasswordChangeForm
 from .entry import MAY_REPLACE
 from .forms import form_page
+
+SECONDS_TO_REPLACE = 10 * 60
 
 
 def account(request: Any) -> HttpResponse:
@@ -51,7 +54,7 @@ def change_two_factor(request: Any) -> HttpResponse:
 
     def change() -> HttpResponse:
         if "replace" in request.POST:
-            request.session[MAY_REPLACE] = True
+            request.session[MAY_REPLACE] = time.time() + SECONDS_TO_REPLACE
             return redirect("two-factor")
         if "off" in request.POST:
             twofactor.turn_off(user=user)

@@ -13,6 +13,7 @@ from apps.reports import corrections
 from apps.studies import referrals
 from apps.studies.forms import MergeForm, PatientForm, ReasonForm, RedateForm, ReferralForm
 from apps.studies.models import Film, Patient, Study
+from apps.studies.trail import note_viewed
 
 from .access import ClinicRequest, clinic_page
 from .forms import form_page, submitted
@@ -151,5 +152,7 @@ def merge_patient(request: ClinicRequest, pk: UUID) -> HttpResponse:
     confirmed = kept and request.POST.get("confirmed") == str(kept.pk)
     if confirmed and (merged := submitted(form, merge)):
         return merged
+    for shown in filter(None, [duplicate, kept]):
+        note_viewed(shown, request.user)
     context = {"form": form, "patient": duplicate, "kept": kept}
     return render(request, "portal/merge_patient.html", context)

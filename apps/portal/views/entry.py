@@ -1,6 +1,7 @@
 """Signing in, with a password and then a code, and a forgotten password."""
 
 import base64
+import time
 from typing import Any
 
 import django_otp
@@ -23,7 +24,7 @@ from apps.accounts.services import audit_account
 from ..forms import CodeForm, EmailForm, NewPasswordForm, SignInForm
 from .forms import form_page
 
-MAY_REPLACE = "may_replace_authenticator"  # In the session, once they have given their password
+MAY_REPLACE = "may_replace_authenticator"  # In the session: until when their password counts
 
 
 class SignIn(LoginView):
@@ -45,7 +46,7 @@ def begin_login(request: HttpRequest, user: User) -> None:
 
 @before_second_factor
 def two_factor(request: Any) -> HttpResponse:
-    if not twofactor.is_enrolled(request.user) or request.session.get(MAY_REPLACE):
+    if not twofactor.is_enrolled(request.user) or request.session.get(MAY_REPLACE, 0) > time.time():
         return _enrol(request)
     if request.user.is_verified():
         return redirect("home")

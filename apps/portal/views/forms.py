@@ -1,12 +1,15 @@
 """A page that is one form, whose answer goes to one service."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from django.core.exceptions import ValidationError
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+
+from apps.accounts.models import User
+from apps.studies.trail import note_viewed
 
 
 def submitted(form: BaseForm, act: Callable[[], HttpResponse]) -> HttpResponse | None:
@@ -25,4 +28,8 @@ def submitted(form: BaseForm, act: Callable[[], HttpResponse]) -> HttpResponse |
 def form_page(
     request: HttpRequest, name: str, form: BaseForm, act: Callable[[], HttpResponse], **context: Any
 ) -> HttpResponse:
-    return submitted(form, act) or render(request, f"portal/{name}.html", {"form": form, **context})
+    if done := submitted(form, act):
+        return done
+    if shown := context.get("study") or context.get("patient"):
+        note_viewed(shown, cast(User, request.user))
+    return render(request, f"portal/{name}.html", {"form": form, **context})

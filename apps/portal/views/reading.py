@@ -1,13 +1,16 @@
 """A study's page, and what is done on it: identifying, signing, amending and contacting."""
 
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_scopes import scope
@@ -32,13 +35,14 @@ from .access import ClinicRequest, clinic_page
 from .forms import submitted
 
 EARLIER_STUDIES = 8
+PATIENCE = timedelta(seconds=20)
 
 
 @clinic_page
 def study_page(request: ClinicRequest, pk: UUID) -> HttpResponse:
     """A post says whose it is. `waiting` is from a live update, and is what its page last saw."""
     study = _study(pk)
-    if request.GET.get("waiting") == _progress(study):
+    if "waiting" in request.GET and request.GET["waiting"] == _progress(study):
         return HttpResponse(status=204)
     form = PatientForm(request.POST or None, initial=PatientForm.showing(study.sent_identity))
 
@@ -120,9 +124,7 @@ def _page(request: ClinicRequest, pk: UUID, study: Any = None, **given: Any) -> 
     forms = {
         "form": PatientForm(initial=PatientForm.showing(study.sent_identity)),
         "sign_form": SignForm(initial=seen | {"language": request.clinic.report_language}),
-        "addendum_form": AddendumForm(
-            initial=seen | {"text": given.get("rescued")}, auto_id="a_%s"
-        ),
+        "addendum_form": AddendumForm(initial=seen | given.get("rescued", {}), auto_id="a_%s"),
         "contact_form": ContactForm(initial=seen, auto_id="c_%s"),
     }
     for name in given.keys() & forms.keys() - {"form"}:
@@ -131,7 +133,7 @@ def _page(request: ClinicRequest, pk: UUID, study: Any = None, **given: Any) -> 
     waiting = any(result.film.status == Status.QUEUED for result in found)
     has_worker = not waiting or has_ready_worker()
     # With no analysis on its way, a film is drawn from its original, so that it can still be read.
-    undrawn = [Status.FAILED] if has_worker else [Status.FAILED, Status.QUEUED]
+    undrawn = [Status.FAILED, Status.QUEUED] if _is_late(study) else [Status.FAILED]
     earlier = with_results(earlier_studies(study))[:EARLIER_STUDIES]
     subjects = [study.pk, *(result.film.pk for result in found)]
     changes = AuditEntry.objects.filter(subject__in=subjects).exclude(
@@ -150,18 +152,29 @@ def _page(request: ClinicRequest, pk: UUID, study: Any = None, **given: Any) -> 
         "contacts": study.contacts.select_related("by"),
         "changes": changes.select_related("user"),
         "disclaimer": DISCLAIMER,
+        "report_languages": settings.REPORT_LANGUAGES,
         "onward": _onward(request),
     }
     return render(request, "portal/study.html", context | forms | given)
 
 
 def _progress(study: Study) -> str:
-    return "-".join(film.status for film in study.films.all())
+    return "-".join([*(film.status for film in study.films.all()), *["late"] * _is_late(study)])
 
 
-def _as_addendum(typed: dict[str, str]) -> str:
+def _is_late(study: Study) -> bool:
+    """A film has been queued for so long that the page should say so, and show it anyway."""
+    since = [film.received_at for film in study.films.all() if film.status == Status.QUEUED]
+    return bool(since) and (timezone.now() - min(since) > PATIENCE or not has_ready_worker())
+
+
+def _as_addendum(typed: dict[str, str]) -> dict[str, object]:
     texts = (typed[name] for name in ("urgent_finding", "impression", "follow_up"))
-    return "\n".join(filter(None, [str(Finding(typed["finding"]).label), *texts]))
+    return {
+        "text": "\n".join(filter(None, [str(Finding(typed["finding"]).label), *texts])),
+        "finding": typed["finding"],
+        "is_urgent": bool(typed["urgent_finding"]),
+    }
 
 
 def _onward(request: ClinicRequest) -> str:

@@ -17,7 +17,7 @@ SHOWN_FILTERS = ("received_from", "received_until", "tier", "finding")
 
 @clinic_page
 def study_list(request: ClinicRequest) -> HttpResponse:
-    filters = StudyFilter(request.GET, newest_studies())
+    filters = StudyFilter(request.GET, newest_studies(), request=request)
     studies = filters.qs if filters.is_valid() else Study.objects.none()
     context = {
         "form": filters.form,
@@ -30,7 +30,7 @@ def study_list(request: ClinicRequest) -> HttpResponse:
 
 @clinic_page
 def export_studies(request: ClinicRequest) -> HttpResponseBase:
-    filters = StudyFilter(request.GET, newest_studies())
+    filters = StudyFilter(request.GET, newest_studies(), request=request)
     if not filters.is_valid():
         return HttpResponseBadRequest(filters.errors.as_text(), content_type="text/plain")
     return tables.export(filters=filters, by=request.membership)

@@ -15,6 +15,7 @@ from apps.inference.supervisor import Workers
 from apps.portal.web_server import listen
 from apps.reports.pdf import typeset
 from pulmoscan.addresses import is_loopback
+from pulmoscan.home import mark_in_use
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -40,6 +41,7 @@ class Command(DatabaseCommand):
             )
         if not settings.HAS_PUBLIC_URL:
             settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host if is_loopback(host) else "*"]
+        mark_in_use(settings.HOME)
         registry.install_shipped()
         try:
             server = listen(host, port)

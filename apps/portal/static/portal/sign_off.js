@@ -21,6 +21,10 @@ function restore() {
   const { text, urgent_finding, impression, follow_up } = { ...draft("report"), ...draft("addendum") };
   const box = form.elements.text ?? form.elements.impression;
   box.value ||= (form.elements.text ? [urgent_finding, impression, follow_up] : [text]).filter(Boolean).join("\n");
+  if (form.elements.text && !("text" in saved)) {
+    form.elements.finding.value ||= draft("report").finding ?? "";
+    form.elements.is_urgent.checked ||= Boolean(urgent_finding);
+  }
   if (box.value) form.closest("details")?.setAttribute("open", "");
 }
 
@@ -49,3 +53,9 @@ if (form) {
   });
   if (form.id === "sign-off") document.addEventListener("keydown", onKey);
 }
+
+// A result that has been shown has been seen. Any other change to the study still needs a reload.
+document.addEventListener("htmx:afterSwap", () => {
+  const { highs } = document.querySelector("#results").dataset;
+  for (const field of document.querySelectorAll("[name=revision]")) field.value = field.value.replace(/\d+$/, highs);
+});

@@ -1,3 +1,4 @@
+import sqlite3
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,8 @@ class Command(DatabaseCommand):
                     "The rest is backed up, but these are missing or changed on the server itself: "
                     + ", ".join(outcome.damaged[:100])
                 )
-        except (CommandError, *default_storage.ERRORS) as error:  # type: ignore[attr-defined]
-            BackupRun.objects.create(problem=str(error))
+        except (CommandError, sqlite3.Error, *default_storage.ERRORS) as error:  # type: ignore[attr-defined]
+            BackupRun.objects.create(folder=folder.resolve(), problem=str(error))
             raise CommandError(error) from error
-        BackupRun.objects.create()
+        BackupRun.objects.create(folder=folder.resolve())
         return f"{folder} has the database and {outcome.files} files, {outcome.copied} of them new."
