@@ -82,7 +82,7 @@ def _back_up(folder: Folder, recheck: bool) -> Outcome:
 
 
 def _check_is_ours(folder: Folder, sums: dict[str, str]) -> None:
-    """Or an empty or rolled-back server would replace the backup that it should be restored from."""
+    """Or an empty or rolled-back server would replace the backup that could restore it."""
     database = next((name for name in sums if name.startswith("database-")), None)
     if database is None:
         return
@@ -107,8 +107,8 @@ def _check_is_ours(folder: Folder, sums: dict[str, str]) -> None:
     elif sums[KEY] == hashlib.sha256(settings.SECRET_KEY.encode()).hexdigest():
         return
     raise CommandError(
-        f"{folder.path} holds a backup of clinics or films that this server doesn't have. Restore it, or "
-        "choose another folder."
+        f"{folder.path} holds a backup of clinics or films that this server doesn't have. "
+        "Restore it, or choose another folder."
     )
 
 
