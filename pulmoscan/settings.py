@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "apps.studies",
     "apps.inference",
     "apps.reports",
+    "apps.exchange",
     "apps.portal",
     "apps.api",
     "django.contrib.admin",
@@ -156,6 +157,9 @@ Q_CLUSTER = {
 # Each function is called this many seconds apart, by one of the machines that run workers.
 CHORES = {
     "apps.reports.alerts.send_alerts": 30,
+    "apps.exchange.sending.send_due": 2,
+    "apps.exchange.planning.follow_corrections": 10,
+    "apps.exchange.devices.watch": 600,
 }
 
 # API

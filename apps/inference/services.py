@@ -71,8 +71,11 @@ def receive_film(
         view=header.view,
         taken_time=header.taken_time,
         stated_age=header.age if age is None else age,
+        study_uid=header.study_uid,
         series_uid=header.series_uid,
         instance_uid=header.instance_uid,
+        sop_class_uid=header.sop_class_uid,
+        modality=header.modality,
         is_prior=prior and not referral.is_urgent,
         sent_by=sent_by,
     )

@@ -207,6 +207,8 @@ class Study(ClinicOwned, Outcome):
                 fields=["clinic", "received_at"], condition=Q(patient=None), name="studies_in_doubt"
             ),
             models.Index(fields=["clinic", "study_uid"]),
+            models.Index(fields=["clinic", "accession_number"]),
+            models.Index(fields=["clinic", "taken_on", "received_at"]),
             models.Index(fields=["patient", "-taken_on", "-received_at"]),
             models.Index(
                 fields=["clinic", "priority", "unread_since", "tier"],
@@ -258,8 +260,11 @@ class Film(ClinicOwned, Outcome):
     view = models.CharField(max_length=16, blank=True)
     taken_time = models.TimeField(null=True, blank=True)
     stated_age = models.FloatField(null=True, blank=True)  # Years, for want of a birth date
+    study_uid = models.CharField(max_length=64, blank=True)
     series_uid = models.CharField(max_length=64, blank=True)
     instance_uid = models.CharField(max_length=64, blank=True)
+    sop_class_uid = models.CharField(max_length=64, blank=True)
+    modality = models.CharField(max_length=16, blank=True)
     machine = models.ForeignKey(Machine, models.PROTECT, null=True, blank=True)
     sent_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     received_at = models.DateTimeField(default=timezone.now)

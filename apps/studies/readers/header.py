@@ -37,6 +37,8 @@ class Header:
     study_uid: str = ""
     series_uid: str = ""
     instance_uid: str = ""
+    sop_class_uid: str = ""
+    modality: str = ""
     accession_number: str = ""
     manufacturer: str = ""
     machine_model: str = ""

@@ -13,6 +13,7 @@ class FileFault(StrEnum):
     EMPTY = "empty_file"
     UNSUPPORTED = "unsupported_type"
     NOT_RADIOGRAPH = "not_radiograph"
+    OWN_RESULT = "own_result"
     TOO_SMALL = "too_small"
     TOO_LARGE = "too_large"
     UNREADABLE = "unreadable"

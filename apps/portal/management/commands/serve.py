@@ -11,6 +11,7 @@ from django.urls import reverse
 from apps.accounts import services
 from apps.accounts.management.base import DatabaseCommand
 from apps.inference import registry
+from apps.portal import dicom_port
 from apps.portal.supervisor import Workers
 from apps.portal.web_server import listen
 from apps.reports.pdf import typeset
@@ -29,6 +30,7 @@ class Command(DatabaseCommand):
             action="store_true",
             help="listen on a network address, where passwords and films travel unencrypted",
         )
+        dicom_port.add_arguments(parser)
 
     def handle(self, host: str, port: int, allow_plain_http: bool, **options: Any) -> None:
         if not _is_loopback(host) and not allow_plain_http:
@@ -46,7 +48,7 @@ class Command(DatabaseCommand):
             raise CommandError(message) from error
         for number in STOP_SIGNALS:
             signal.signal(number, _stop)
-        with Workers():
+        with dicom_port.listening(host, options, self.stdout.write), Workers():
             threading.Thread(target=typeset, args=["<p>Loads the fonts"], daemon=True).start()
             self._greet(host, getattr(server, "effective_port", port))
             server.run()

@@ -15,18 +15,12 @@ YEARS_PER_UNIT = {"D": 1 / 365.25, "W": 7 / 365.25, "M": 1 / 12, "Y": 1}
 
 
 def describe(dataset: Dataset) -> Header:
-    sex = text(dataset, "PatientSex").upper()
     return Header(
         media_type="application/dicom",
         extension="dcm",
         width=dataset.Columns,
         height=dataset.Rows,
-        identity=Identity(
-            number=text(dataset, "PatientID"),
-            name=_name(text(dataset, "PatientName")),
-            birth_date=_date(text(dataset, "PatientBirthDate")),
-            sex=sex if sex in ("M", "F", "O") else "",
-        ),
+        identity=identity_of(dataset),
         age=_age(text(dataset, "PatientAge")),
         taken_on=_date(text(dataset, "AcquisitionDate")) or _date(text(dataset, "StudyDate")),
         taken_time=_time(text(dataset, "AcquisitionTime") or text(dataset, "StudyTime")),
@@ -34,10 +28,22 @@ def describe(dataset: Dataset) -> Header:
         study_uid=text(dataset, "StudyInstanceUID")[:64],
         series_uid=text(dataset, "SeriesInstanceUID")[:64],
         instance_uid=text(dataset, "SOPInstanceUID")[:64],
+        sop_class_uid=text(dataset, "SOPClassUID")[:64],
+        modality=text(dataset, "Modality").upper()[:16],
         accession_number=text(dataset, "AccessionNumber")[:64],
         manufacturer=text(dataset, "Manufacturer")[:64],
         machine_model=text(dataset, "ManufacturerModelName")[:64],
         station=text(dataset, "StationName")[:64],
+    )
+
+
+def identity_of(dataset: Dataset) -> Identity:
+    sex = text(dataset, "PatientSex").upper()
+    return Identity(
+        number=text(dataset, "PatientID"),
+        name=_name(text(dataset, "PatientName")),
+        birth_date=_date(text(dataset, "PatientBirthDate")),
+        sex=sex if sex in ("M", "F", "O") else "",
     )
 
 

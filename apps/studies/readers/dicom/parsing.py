@@ -2,7 +2,8 @@
 
 import warnings
 import zlib
-from typing import BinaryIO
+from io import BytesIO
+from typing import BinaryIO, NamedTuple
 
 import pydicom
 from pydicom import Dataset, uid
@@ -19,6 +20,15 @@ warnings.filterwarnings("ignore", module=r"pydicom\.")
 
 # PS3.3 C.7.3.1.1.1. Scanned and converted films say OT, SC or nothing; "DR" is a vendor's habit.
 RADIOGRAPH_MODALITIES = {"CR", "DX", "RG", "DR", "OT", "SC", ""}
+# What our own results say made them. It survives a PACS that gives them new UIDs.
+OWN_MANUFACTURER = "PulmoScan"
+MAKERS = ("Manufacturer", "SecondaryCaptureDeviceManufacturer")
+
+
+class Uids(NamedTuple):
+    sop_class: str
+    instance: str
+    study: str
 
 
 def is_dicom(data: bytes) -> bool:
@@ -30,6 +40,9 @@ def open_radiograph(file: BinaryIO) -> Dataset:
     _check_inflated_size(file)
     file.seek(0)
     dataset = pydicom.dcmread(file, force=True, defer_size="64 KB")
+    if any(text(dataset, maker).lower() == OWN_MANUFACTURER.lower() for maker in MAKERS):
+        message = _("The file is one of PulmoScan's own results. Send the chest X-ray itself.")
+        raise UnusableFile(FileFault.OWN_RESULT, message)
     if kind := _other_kind(dataset):
         message = _("The file is %s, not a radiograph. Send the chest X-ray itself.") % kind
         raise UnusableFile(FileFault.NOT_RADIOGRAPH, message)
@@ -41,6 +54,18 @@ def open_radiograph(file: BinaryIO) -> Dataset:
             uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
         )
     return dataset
+
+
+def uids_of(data: bytes) -> Uids | None:
+    """Of any DICOM object, film or not. None if it is no such thing."""
+    keywords, file = ["SOPClassUID", "SOPInstanceUID", "StudyInstanceUID"], BytesIO(data)
+    try:
+        _check_inflated_size(file)
+        file.seek(0)
+        dataset = pydicom.dcmread(file, force=True, stop_before_pixels=True, specific_tags=keywords)
+    except Exception:  # pydicom raises nearly every type on damaged input.
+        return None
+    return Uids(*(text(dataset, word) for word in keywords)) if is_dicom(data) else None
 
 
 def _other_kind(dataset: Dataset) -> str | None:
