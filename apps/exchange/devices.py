@@ -10,8 +10,8 @@ from django.utils import timezone
 from django_scopes import scopes_disabled
 
 from apps.accounts import mail
-from apps.accounts.models import Clinic, Role
-from apps.accounts.services import working_in
+from apps.accounts.models import Clinic, Role, User
+from apps.accounts.services import audit, working_in
 
 from .dicom.receiving import Answer
 from .models import Arrival, Device, Stranger
@@ -49,7 +49,7 @@ def check_unclaimed(device: Device) -> None:
 
 
 @transaction.atomic
-def approve(*, stranger: Stranger, clinic: Clinic, name: str) -> Device:
+def approve(*, stranger: Stranger, clinic: Clinic, name: str, by: User) -> Device:
     """If the clinic's admin has already added the device, that row is the one approved."""
     with working_in(clinic):
         added = Device.objects.filter(**stranger.caller).first()
@@ -57,7 +57,8 @@ def approve(*, stranger: Stranger, clinic: Clinic, name: str) -> Device:
         device.name, device.is_approved = name, True
         check_unclaimed(device)
         device.save()
-    stranger.delete()
+    audit(by=by, action="connection_changed", subject=device, name=name, now=device.caller)
+    Stranger.objects.filter(pk=stranger.pk).delete()
     return device
 
 

@@ -108,6 +108,8 @@ class Destination(ClinicOwned):
     path = models.CharField(max_length=500, default="/", validators=[validate_path])
     secret = models.CharField(max_length=64, default=new_secret, editable=False)
 
+    SECRET_FIELDS = ("secret",)
+
     class Meta:
         ordering = ["name"]
 

@@ -1,0 +1,1 @@
+from . import destinations, devices  # noqa: F401
