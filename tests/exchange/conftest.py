@@ -1,13 +1,16 @@
 from datetime import timedelta
 
 import pytest
+from django.test import Client
 from django.utils import timezone
 from pydicom.uid import generate_uid
 
+from apps.accounts import keys
 from apps.exchange import planning, sending
-from apps.exchange.models import AllowedHost, Delivery, Destination
+from apps.exchange.models import AllowedHost, Delivery, Destination, Device
 from apps.studies.readers import Identity
 from tests import films
+from tests.conftest import member
 from tests.exchange.peers import Hook, Pacs, Records
 
 PEERS = {"pacs": Pacs, "hl7": Records, "webhook": Hook}
@@ -64,3 +67,20 @@ def a_day_passes():
 
 def states():
     return list(Delivery.objects.values_list("kind", "state"))
+
+
+@pytest.fixture
+def with_key(clinic, in_clinic):
+    """Gives a client with a machine's key."""
+    admin = member(clinic, "admin", "keys@hill.example").memberships.get()
+
+    def with_key(scope):
+        key = keys.make(name="A machine", scope=scope, by=admin)
+        return Client(headers={"Authorization": f"Bearer {key}"})
+
+    return with_key
+
+
+def device(clinic, title="CONSOLE", **more):
+    fields = {"name": "Room 1", "address": "192.0.2.7", "is_approved": True} | more
+    return Device.objects.create(clinic=clinic, calling_title=title, **fields)

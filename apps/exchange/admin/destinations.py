@@ -4,10 +4,9 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
@@ -22,7 +21,12 @@ from .base import ConnectionsAdmin, OwnerForm, SettingsAdmin, clinics_of
 Kind = Destination.Kind
 BY_KIND = {
     Kind.PACS: ["called_title", "calling_title"],
-    Kind.HL7: ["receiving_application", "receiving_facility", "assigning_authority", "attaches_pdf"],
+    Kind.HL7: [
+        "receiving_application",
+        "receiving_facility",
+        "assigning_authority",
+        "attaches_pdf",
+    ],
     Kind.WEBHOOK: ["path", "secret"],
 }
 
@@ -72,7 +76,9 @@ class DestinationAdmin(SettingsAdmin):
         form = super().get_form(request, obj, change, **more)
         hosts = AllowedHost._base_manager.filter(clinic__in=clinics_of(request), is_allowed=True)
         if obj:
-            hosts = hosts.filter(clinic=obj.clinic) | AllowedHost._base_manager.filter(pk=obj.host_id)
+            hosts = hosts.filter(clinic=obj.clinic) | AllowedHost._base_manager.filter(
+                pk=obj.host_id
+            )
         about = form.base_fields["host"].help_text
         form.base_fields["host"] = HostField(hosts.select_related("clinic"), help_text=about)
         return form
@@ -109,4 +115,6 @@ class DeliveryAdmin(ReadOnly, ConnectionsAdmin):
 
     @admin.action(description="Try again now")
     def retry(self, request: Any, chosen: QuerySet[Delivery]) -> None:
-        self.message_user(request, f"Deliveries that are now due: {sending.retry(deliveries=chosen)}.")
+        self.message_user(
+            request, f"Deliveries that are now due: {sending.retry(deliveries=chosen)}."
+        )

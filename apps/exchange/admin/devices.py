@@ -34,7 +34,9 @@ class DeviceAdmin(SettingsAdmin):
 
     def get_fields(self, request: Any, obj: Any = None) -> Any:
         editable = ["name", *CALLER_FIELDS, "silent_after", "is_approved"]
-        return ["clinic", *editable, "last_call_at", "last_film_at"] if obj else ["owner", *editable]
+        return (
+            ["clinic", *editable, "last_call_at", "last_film_at"] if obj else ["owner", *editable]
+        )
 
     def get_readonly_fields(self, request: Any, obj: Any = None) -> Any:
         fixed = ["clinic", "last_call_at", "last_film_at"]

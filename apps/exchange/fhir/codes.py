@@ -1,4 +1,4 @@
-"""The code systems that resources use. docs/exchange.md lists the local codes."""
+"""The code systems that resources use. docs/fhir.md lists the local codes."""
 
 from typing import Any
 

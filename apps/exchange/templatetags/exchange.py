@@ -4,9 +4,7 @@ from typing import Any
 
 from django import template
 from django.db.models import Count
-from django.http import HttpRequest
 
-from apps.inference.results import Result
 from apps.studies.models import Status, Study
 
 from ..devices import silent_devices
@@ -22,7 +20,8 @@ def deliveries(context: template.Context, study: Study) -> dict[str, Any]:
     """It updates itself while one is on its way, or while a film that may make one is queued."""
     rows = list(study.deliveries.select_related("destination__host"))
     is_live = any(row.state == Delivery.State.WAITING for row in rows) or (
-        any(film.status == Status.QUEUED for film in study.films.all()) and Destination.objects.exists()
+        any(film.status == Status.QUEUED for film in study.films.all())
+        and Destination.objects.exists()
     )
     return {"request": context["request"], "study": study, "rows": rows, "is_live": is_live}
 
