@@ -39,7 +39,7 @@ class DeliveryView(ClinicView):
         return Delivery.objects.select_related("destination")
 
 
-class StudyDeliveries(DeliveryView):
+class OfStudy(DeliveryView):
     @extend_schema(responses=DeliverySerializer(many=True))
     def get(self, request: Request, pk: UUID) -> Response:
         """What has been sent of the study, or is waiting to be, oldest first."""

@@ -1,7 +1,6 @@
 """FHIR R4's RESTful API: read and search."""
 
 import base64
-from http import HTTPStatus
 from typing import Any
 from uuid import UUID
 
@@ -22,16 +21,8 @@ from apps.studies.trail import note_viewed
 
 from .base import FileView
 
-FHIR_JSON, PDF = "application/fhir+json", "application/pdf"
+FHIR_JSON, PDF = resources.MEDIA_TYPE, "application/pdf"
 FORMATS = ("json", "application/json", FHIR_JSON, "application/fhir json")  # An unescaped plus
-ISSUE_TYPES = {
-    HTTPStatus.UNAUTHORIZED: "login",
-    HTTPStatus.FORBIDDEN: "forbidden",
-    HTTPStatus.NOT_FOUND: "not-found",
-    HTTPStatus.METHOD_NOT_ALLOWED: "not-supported",
-    HTTPStatus.NOT_ACCEPTABLE: "not-supported",
-    HTTPStatus.UNSUPPORTED_MEDIA_TYPE: "not-supported",
-}
 
 
 class FhirRenderer(JSONRenderer):
@@ -52,9 +43,8 @@ class FhirView(FileView):
 
     def handle_exception(self, exc: Exception) -> Response:
         response = super().handle_exception(exc)
-        issue_type = exc.code if isinstance(exc, ValidationError) else None
-        issue_type = issue_type or ISSUE_TYPES.get(HTTPStatus(response.status_code), "invalid")
-        response.data = resources.outcome(issue_type, str(response.data["detail"]))
+        code = exc.code if isinstance(exc, ValidationError) else None
+        response.data = resources.outcome(response.status_code, str(response.data["detail"]), code)
         return response
 
     def pdf(self, pk: UUID) -> FileResponse:

@@ -15,6 +15,9 @@ from ..identifiers import accession_number, dicom_uid, name_parts
 from . import codes
 from .codes import Json, concept
 
+MEDIA_TYPE = "application/fhir+json"
+ISSUE_TYPES = {401: "login", 403: "forbidden", 404: "not-found", 500: "exception"}
+ISSUE_TYPES |= dict.fromkeys([405, 406, 415], "not-supported")
 FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
 CONTROLS = dict.fromkeys(set(range(32)) - set(b"\t\r\n"), " ")  # No FHIR string may hold one.
 
@@ -127,7 +130,8 @@ def status(current: CurrentReport) -> str:
     return current.standing.value
 
 
-def outcome(code: str, message: str) -> Json:
+def outcome(http_status: int, message: str, code: str | None = None) -> Json:
+    code = code or ISSUE_TYPES.get(http_status, "invalid")
     issue = {"severity": "error", "code": code, "diagnostics": message}
     return _tidy({"resourceType": "OperationOutcome", "issue": [issue]})
 
