@@ -15,7 +15,7 @@ WEBHOOK = {"name": "Ward", "kind": "webhook", "path": "/in", "calling_title": "P
 
 def browser_of(user):
     sign_in_with_both_factors(client := Client(), user)
-    return lambda path, **data: (client.post if data else client.get)(
+    return lambda path, /, **data: (client.post if data else client.get)(
         f"/admin/exchange/{path}", data, follow=True
     )
 

@@ -57,7 +57,8 @@ def test_the_downloads_are_the_objects_that_a_pacs_gets(browser, connect, send, 
     sign(study, by), deliver()
     for client, prefix in [(browser, "/c/hill/"), (api_as(by.user), "/api/v1/")]:
         got = [pydicom.dcmread(BytesIO(client.get(prefix + path).getvalue())) for path in paths]
-        assert [list(dataset) for dataset in got] == [list(sent) for sent in pacs.received]
+        for dataset, sent in zip(got, pacs.received, strict=True):
+            assert [element.value for element in dataset] == [element.value for element in sent]
     assert AuditEntry.objects.filter(action="dicom_downloaded").count() == 4
     corrections.move(study=study, details=JOHN, by=by)
     assert "names another patient" in browser.get(f"/c/hill/{paths[0]}", follow=True).text

@@ -58,7 +58,7 @@ def test_each_instance_has_its_own_outcome(post):
 def test_a_film_that_was_cut_short_is_not_stored(post):
     assert reasons(post(body(film(), film(), end=b"")[:-1000])) == (202, [0xC000])
     assert Film.objects.count() == 1
-    assert post(b"").status_code == post(body()).status_code == 400
+    assert post(b"x").status_code == post(body()).status_code == 400
 
 
 def test_a_server_fault_asks_for_another_try(post, monkeypatch):

@@ -39,6 +39,10 @@ class Site(admin.AdminSite):
         user = request.user
         return user.is_verified() and (user.is_superuser or bool(administered(request)))
 
+    def get_urls(self) -> list:
+        """Without the shortcut to a row's own page. No model has one, and a wrong id is a 500."""
+        return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
+
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         """Every page is drawn inside the scope of the user's own clinics."""
         guarded: Callable = super().admin_view(view, cacheable)

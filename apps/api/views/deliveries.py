@@ -51,7 +51,7 @@ class Retry(DeliveryView):
     @extend_schema(request=None)
     def post(self, request: Request, pk: UUID) -> Response:
         """Makes a delivery that has failed, or waits for another try, due now."""
-        sending.retry(deliveries=Delivery.objects.filter(pk=pk))
+        sending.retry(deliveries=Delivery.objects.filter(pk=self.get_object().pk))
         return Response(self.get_serializer(self.get_object()).data)
 
 

@@ -116,7 +116,7 @@ def diagnostic_report(study: Study, base: str) -> Json:
         result=[{"reference": f"Observation/{study.pk}"}],
         imagingStudy=[{"reference": f"ImagingStudy/{study.pk}"}],
         conclusion="\n".join(lines),
-        conclusionCode=stands and [_local(study.finding, study.get_finding_display())],
+        conclusionCode=[_local(study.finding, study.get_finding_display())] if stands else [],
         presentedForm=[{"contentType": "application/pdf", "url": f"{base}/Binary/{study.pk}"}],
     )
 
