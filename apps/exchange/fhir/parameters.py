@@ -7,7 +7,7 @@ from datetime import date
 from uuid import UUID
 
 from dateutil.relativedelta import relativedelta
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from apps.reports.models import Addendum, Report, ReportMark
 from apps.studies.identity import folded, number_key
@@ -46,7 +46,7 @@ def by_patient(text: str) -> Q:
     """A merged record leads to the studies of the one that was kept."""
     ids = _ids(text.rpartition("Patient/")[2])
     kept = Patient.objects.filter(pk__in=ids).values_list("merged_into", flat=True)
-    return _few(Study.objects.filter(patient__in=[*ids, *filter(None, kept)]))
+    return Q(patient__in=[*ids, *filter(None, kept)])
 
 
 def by_record_number(text: str) -> Q:
@@ -69,7 +69,7 @@ def by_gender(text: str) -> Q:
 def by_study_identifier(text: str) -> Q:
     system, value = _token(text)
     if value.startswith("urn:oid:") and system in (None, codes.DICOM_UID):
-        return _few(Study.objects.filter(study_uid=value.removeprefix("urn:oid:") or "none"))
+        return Q(study_uid=value.removeprefix("urn:oid:")) & ~Q(study_uid="")
     return by_accession(text)
 
 
@@ -128,11 +128,6 @@ def always(*codings: tuple[str, str, str]) -> Callable[[str], Q]:
         return EVERYTHING if has else NOTHING
 
     return matching
-
-
-def _few(studies: QuerySet[Study]) -> Q:
-    """Found first, or SQLite would walk all of the clinic's studies to save sorting these."""
-    return Q(pk__in=list(studies.values_list("pk", flat=True)))
 
 
 def _token(text: str) -> tuple[str | None, str]:
