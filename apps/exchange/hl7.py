@@ -197,9 +197,9 @@ def _exchange(to: Destination, message_id: UUID, text: str) -> tuple[str, str]:
 
 def _read_frame(peer: socket.socket) -> str:
     received = b""
-    while END not in received:
+    while END[:1] not in received:  # Some leave out the carriage return.
         more = peer.recv(65536)
         if not more or len(received) > LONGEST_ACK:
             return ""
         received += more
-    return received.partition(END)[0].rpartition(START)[2].decode("latin-1")
+    return received.partition(END[:1])[0].rpartition(START)[2].decode("latin-1")

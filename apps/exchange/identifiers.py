@@ -4,6 +4,7 @@ from uuid import UUID, uuid5
 
 from apps.reports.current import CurrentReport
 from apps.studies import identity
+from apps.studies.filing import known_patient
 from apps.studies.models import Patient, Study
 from apps.studies.readers import Identity
 
@@ -20,7 +21,7 @@ def arrived_for(patient: Patient, arrived: Identity) -> bool:
     key = identity.number_key(arrived.number)
     if not key:
         return not identity.contradict(patient.identity, arrived)
-    return key == patient.number_key or patient.aliases.filter(number_key=key).exists()
+    return key == patient.number_key or is_same_person(known_patient(key), patient)
 
 
 def accession_number(study: Study, patient: Patient | None) -> str:

@@ -20,13 +20,14 @@ from apps.inference.models import Analysis
 from apps.inference.results import results
 from apps.reports.current import CurrentReport, studies_with_reports
 from apps.reports.models import Addendum, Report, ReportMark
-from apps.studies.models import Film, Study
+from apps.studies.models import Film, Status, Study, Tier
 from apps.studies.services import LATERAL
 
 from .identifiers import is_same_person, report_version
 from .models import Delivery, Destination
 
-Kind, State, Action = Delivery.Kind, Delivery.State, AuditEntry.Action
+Kind = Delivery.Kind
+State, Action = Delivery.State, AuditEntry.Action
 UNSENT = (State.WAITING, State.FAILED, State.HELD)
 OF_A_STUDY = (
     Action.STUDY_IDENTIFIED,
@@ -106,7 +107,8 @@ def _plan(current: CurrentReport, to: Destination) -> None:
         edition += 1
     wanted = {key: (kind, film) for key, kind, film in _wanted(current, to)}
     for row in known:
-        if row.edition == edition and wanted.pop(row.key, None):
+        if row.edition == edition and row.key in wanted:
+            del wanted[row.key]
             if row.state == State.HELD and row.patient_id != study.patient_id:
                 rows.filter(pk=row.pk).update(state=State.WAITING, fault="", attempts=0)
         elif row.kind != Kind.RETRACTION and row.state in UNSENT:
@@ -119,11 +121,15 @@ def _wanted(current: CurrentReport, to: Destination) -> Iterator[tuple[UUID, Kin
     study = current.study
     if study.withdrawn_because:
         return
-    for result in results(study) if to.kind == Destination.Kind.PACS else ():
+    found = results(study) if to.kind == Destination.Kind.PACS else []
+    # A LOW mustn't speak for the study. So a film with no tier is sent too, and is waited for.
+    is_unfinished = any(result.film.status in (Status.QUEUED, Status.FAILED) for result in found)
+    for result in found:
         film, analysis = result.film, result.analysis
-        # A film with no tier is sent too, or a LOW beside it would speak for the study.
-        counts = not film.rejected_because and film.reason != LATERAL
-        if counts and analysis and analysis.created_at >= to.created_at:
+        if film.rejected_because or film.reason == LATERAL:
+            continue
+        waits = is_unfinished and film.tier == Tier.LOW
+        if analysis and analysis.created_at >= to.created_at and not waits:
             yield analysis.pk, Kind.OVERLAY, film
     last = [current.report, *current.addenda][-1]
     if last and current.is_signed and last.signed_at >= to.created_at:

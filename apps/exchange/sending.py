@@ -30,7 +30,7 @@ Kind, State = Delivery.Kind, Delivery.State
 
 # Each has `send` and `test`, and is imported when first needed.
 PROTOCOLS = {"pacs": ".dicom.pacs", "hl7": ".hl7", "webhook": ".webhooks"}
-LEASE = timedelta(minutes=3)
+LEASE = timedelta(minutes=4)
 FIRST_WAIT, LONGEST_WAIT = timedelta(seconds=15), timedelta(hours=1)
 AWAY = (Fault.UNREACHABLE, Fault.UNANSWERED, Fault.BUSY)
 HOLDS = (Fault.IN_DOUBT, Fault.OTHER_PATIENT)

@@ -30,6 +30,7 @@ class Hospital(Server):
     def __init__(self, folder, *flags):
         super().__init__(folder, serve=[*FROM_CHECKOUT, "serve", "--dicom-port", "0", *flags])
         self.environment["PULMOSCAN_WORKERS"] = "1"
+        self.environment.pop("DATABASE_URL", None)  # `rows` reads SQLite.
         self.add_member("clinician")
 
     @property

@@ -132,6 +132,13 @@ def test_a_film_is_never_asked_for_with_loss_or_in_a_syntax_that_cant_be_read(ho
     assert [c.transfer_syntax for c in association.accepted_contexts] == [[uid.JPEGLSLossless]]
 
 
+def test_the_syntaxes_that_storescu_doesnt_offer_are_accepted_too(hospital):
+    rare = [uid.JPEGLossless, uid.JPEG2000, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K]
+    association = associated(hospital, *((uid.SecondaryCaptureImageStorage, one) for one in rare))
+    association.release()
+    assert [context.transfer_syntax[0] for context in association.accepted_contexts] == rare
+
+
 def test_a_film_that_couldnt_be_stored_is_not_called_a_success(hospital):
     path = hospital.file("unlucky.dcm", film(PatientID="unlucky"))
     hospital.rows(

@@ -85,6 +85,17 @@ def test_a_film_with_no_tier_says_so_and_a_lateral_is_left_out(connect, send, bu
     assert errors_in(made, tmp_path) == []
 
 
+def test_a_low_waits_for_the_other_films_of_its_study(connect, send):
+    pacs, study_uid = connect("pacs"), uid.generate_uid()
+    work(study := send(film(StudyInstanceUID=study_uid)))
+    study.films.update(tier="LOW")
+    send(film(BLANK, StudyInstanceUID=study_uid))
+    deliver()
+    assert pacs.received == []
+    work(), deliver()
+    assert len(pacs.received) == 2
+
+
 def test_a_score_made_despite_a_refusal_says_so(send, by, in_clinic, burned_in):
     work(study := send(film(ViewPosition="LL")))
     film_actions.override(film=study.films.get(), by=by)

@@ -51,7 +51,9 @@ class FhirView(FileView):
         return downloads.current_pdf(pk=pk, language="", by=self.membership.user)
 
     def encoded_pdf(self, pk: UUID) -> str:
-        with self.pdf(pk).file_to_stream as file:
+        file = self.pdf(pk).file_to_stream
+        assert file
+        with file:
             return base64.b64encode(file.read()).decode()
 
 

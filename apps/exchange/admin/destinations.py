@@ -59,7 +59,7 @@ class DestinationForm(forms.ModelForm):
 @admin.register(Destination, site=site)
 class DestinationAdmin(SettingsAdmin):
     form = DestinationForm
-    list_display = ["name", "clinic", "kind", "host", "is_paused", "test_button"]
+    list_display = ["name", "test_button", "clinic", "kind", "host", "is_paused"]
 
     def get_fieldsets(self, request: Any, obj: Any = None) -> Any:
         own = [

@@ -70,7 +70,7 @@ class ApprovalForm(forms.ModelForm):
 @admin.register(Stranger, site=site)
 class StrangerAdmin(OperatorAdmin):
     form = ApprovalForm
-    list_display = readonly_fields = [*CALLER_FIELDS, "calls", "last_call_at"]
+    list_display = readonly_fields = (*CALLER_FIELDS, "calls", "last_call_at")
     fields = [*readonly_fields, "clinic", "name"]
 
     def has_add_permission(self, request: Any) -> bool:

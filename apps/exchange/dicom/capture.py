@@ -38,7 +38,7 @@ def result_picture(result: Result) -> Image.Image:
         *((caution, BODY, AMBER) for caution in result.cautions),
         (result.explanation or _figures(result), BODY, WHITE),
     ]
-    made = _("About this film alone. It replaces any estimate made before %(time)s.")
+    made = _("Made %(time)s, of this film alone. It replaces any earlier estimate of it.")
     bottom: list[Paragraph] = [
         (result.recommendation, BODY, GREY),
         (str(DISCLAIMER), BODY, WHITE),

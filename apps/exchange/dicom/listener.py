@@ -14,7 +14,7 @@ from pynetdicom import ALL_TRANSFER_SYNTAXES, build_context, evt, register_uid
 from pynetdicom.events import Event
 from pynetdicom.presentation import PresentationContext
 from pynetdicom.service_class import StorageServiceClass
-from pynetdicom.sop_class import Verification, uid_to_service_class
+from pynetdicom.sop_class import uid_to_service_class
 from pynetdicom.transport import ThreadedAssociationServer
 
 from apps.accounts.models import Clinic
@@ -75,7 +75,7 @@ class Listener(ThreadedAssociationServer):
             (evt.EVT_PDU_RECV, _limit_size),
             (evt.EVT_C_STORE, _store),
         ]
-        contexts = [build_context(Verification)]
+        contexts = [build_context(wire.VERIFICATION)]
         listener = cls(entity, (host, port), OWN_TITLE, contexts, evt_handlers=handlers)
         listener.tls = tls
         return listener
@@ -142,7 +142,7 @@ def _admit(event: Event) -> None:
     else:
         wanted = {context.abstract_syntax for context in event.assoc.requestor.requested_contexts}
         stored = [_context(sop_class) for sop_class in wanted if sop_class and _stores(sop_class)]
-        event.assoc.acceptor.supported_contexts = [build_context(Verification), *stored]
+        event.assoc.acceptor.supported_contexts = [build_context(wire.VERIFICATION), *stored]
 
 
 @_handler

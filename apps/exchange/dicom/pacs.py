@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pydicom import Dataset, uid
 from pynetdicom import build_context, evt
 from pynetdicom.association import Association
-from pynetdicom.sop_class import Verification
 from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
 
 from apps.inference.results import results
@@ -29,7 +28,7 @@ def send(delivery: Delivery, current: CurrentReport) -> None:
 
 def test(destination: Destination) -> None:
     """A C-ECHO, once the PACS has agreed to take both kinds of object."""
-    with _association(destination, Verification, *objects.SOP_CLASSES) as association:
+    with _association(destination, wire.VERIFICATION, *objects.SOP_CLASSES) as association:
         _check(association.send_c_echo())
 
 
@@ -51,7 +50,7 @@ def _association(to: Destination, *classes: uid.UID) -> Iterator[Association]:
             to.host.port,
             [build_context(sop_class, list(SYNTAXES)) for sop_class in classes],
             to.called_title,
-            tls_args=tls and (tls, to.host.name),
+            tls_args=(tls, to.host.name) if tls else None,
             evt_handlers=[(evt.EVT_CONN_OPEN, wire.on_connection)],
         )
     except OSError as error:  # The name doesn't resolve.

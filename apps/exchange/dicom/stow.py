@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from http import HTTPStatus
-from typing import IO
+from itertools import islice
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from django.http import HttpRequest
 from django.http.multipartparser import ChunkIter, InterBoundaryIter, LazyStream
 from pydicom import DataElement, Dataset, config
 
@@ -14,29 +15,31 @@ from apps.studies.readers.dicom.parsing import Uids, uids_of
 from .receiving import Status, receive
 
 CHUNK = 1024 * 1024
+MOST_PARTS = 1000
 OTHER_STUDY = 0xA900
 
 
-def parts(body: IO[bytes], boundary: str) -> Iterator[bytes]:
+def parts(body: HttpRequest, boundary: str) -> Iterator[bytes]:
     """RFC 2046 5.1. A part counts only once a boundary has followed it, so none is cut short."""
     stream = LazyStream(ChunkIter(body, CHUNK))
     pieces = (piece.read() for piece in InterBoundaryIter(stream, f"--{boundary}".encode()))
     next(pieces, None)  # The preamble
     last = None
-    for piece in pieces:
+    for piece in islice(pieces, MOST_PARTS + 1):
         if last is not None:
             yield last.partition(b"\r\n\r\n")[2]
         if piece.startswith(b"--"):
             return
         last = piece
-    yield b""  # What was cut short fails, as an empty file does.
+    yield b""  # What was cut short, or is past the limit, fails as an empty file does.
 
 
 def store(
     *, clinic: Clinic, instances: Iterator[bytes], study_uid: str = "", sent_by: User | None = None
 ) -> tuple[HTTPStatus, Dataset]:
     """With `study_uid`, an instance of any other study is refused."""
-    stored, failed = [], []
+    stored: list[Dataset] = []
+    failed: list[Dataset] = []
     for data in instances:
         uids = uids_of(data)
         if uids is None:
@@ -53,7 +56,9 @@ def store(
         "FailedSOPSequence": [item for item in failed if "ReferencedSOPInstanceUID" in item],
         "OtherFailuresSequence": [item for item in failed if len(item) == 1],
     }
-    reply.update({keyword: items for keyword, items in sequences.items() if items})
+    for keyword, items in sequences.items():
+        if items:
+            setattr(reply, keyword, items)
     return _http_status(stored, failed), reply
 
 

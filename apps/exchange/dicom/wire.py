@@ -4,14 +4,16 @@ import logging
 import socket
 from functools import partial
 
+from pydicom.uid import UID
 from pynetdicom import AE, _config
 from pynetdicom.events import Event
 
 from .. import peers
 
-LARGEST_PDU = 1024 * 1024
+VERIFICATION = UID("1.2.840.10008.1.1")
+LARGEST_PDU = 256 * 1024
 # Peers overshoot the length that they were given, but not by this much.
-LARGEST_READ = 16 * LARGEST_PDU
+LARGEST_READ = 64 * LARGEST_PDU
 
 # Its messages quote what peers send, and its handlers format each PDU even when nothing is logged.
 _config.LOG_HANDLER_LEVEL = "none"
@@ -22,7 +24,8 @@ def entity(title: str) -> AE:
     made = AE(title)
     made.maximum_pdu_size = LARGEST_PDU
     made.connection_timeout = peers.SECONDS_TO_CONNECT
-    made.acse_timeout = made.dimse_timeout = peers.SECONDS_TO_ANSWER
+    made.acse_timeout = peers.SECONDS_TO_ANSWER
+    made.dimse_timeout = 4 * peers.SECONDS_TO_ANSWER  # It includes sending 4 MB down a slow line.
     made.network_timeout = 2 * peers.SECONDS_TO_ANSWER
     return made
 

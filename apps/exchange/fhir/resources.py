@@ -65,7 +65,7 @@ def observation(study: Study, base: str) -> Json:
     film, analysis = lead.film, lead.analysis
     if film.tier:
         said = " ".join([film.get_tier_display(), *(f"({caution})" for caution in lead.cautions)])
-        parts = {
+        parts: dict[tuple[str, str], Json] = {
             ("score", "Calibrated score"): {"valueQuantity": {"value": float(score(film.score))}},
             ("side", "Side"): {"valueCodeableConcept": _local(film.side, film.get_side_display())},
             ("overridden", "Scored despite a refusal"): {"valueBoolean": film.is_overridden},

@@ -1,6 +1,7 @@
 """What may send films over the DICOM network, what it sent, and what was turned away."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.core.validators import MinValueValidator
 from django.db import models
@@ -34,7 +35,7 @@ class Caller(models.Model):
         abstract = True
 
     @property
-    def caller(self) -> dict[str, str]:
+    def caller(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in CALLER_FIELDS}
 
 
