@@ -40,6 +40,11 @@ class Report(Signed):
     class Meta:
         ordering = ["sequence"]
         constraints = [models.UniqueConstraint("study", "sequence", name="one_signer_at_a_time")]
+        indexes = [
+            models.Index(
+                fields=["clinic", "sequence"], condition=models.Q(sequence__gt=1), name="read_again"
+            )
+        ]
         indexes = [models.Index(fields=["clinic", "signed_at"])]
 
 

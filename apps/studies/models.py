@@ -209,6 +209,11 @@ class Study(ClinicOwned, Outcome):
             models.Index(fields=["clinic", "study_uid"]),
             models.Index(fields=["clinic", "accession_number"]),
             models.Index(fields=["clinic", "taken_on", "received_at"]),
+            models.Index(
+                fields=["clinic", "-received_at"],
+                condition=~Q(withdrawn_because=""),
+                name="withdrawn",
+            ),
             models.Index(fields=["patient", "-taken_on", "-received_at"]),
             models.Index(
                 fields=["clinic", "priority", "unread_since", "tier"],

@@ -11,7 +11,7 @@ from fhir.resources.R4B import get_fhir_model_class
 from apps.accounts.models import AuditEntry
 from apps.inference import films as film_actions
 from apps.reports import corrections
-from apps.studies.models import Study
+from apps.studies.models import Patient, Study
 from tests import films
 from tests.conftest import amend, sign, work
 from tests.exchange.conftest import JOHN, film
@@ -139,6 +139,8 @@ def test_searches_find_what_they_say(found, send, by, clinic, other_clinic):
         f"Observation?patient=Patient/{former.patient_id}": [former, john],
         "Observation?subject.identifier=B-3,A-17": [former, john, maria],
         f"Observation?patient={theirs.patient_id}": [],
+        f"Observation?_id={theirs.pk},{maria.pk}": [maria],
+        f"Patient?_id={theirs.patient_id}": [],
         "Observation?patient=nobody": [],
         "Observation?value-concept=LOW": [],
         "Observation?code=pneumonia-risk&category=laboratory": [],
@@ -177,18 +179,20 @@ def test_a_page_costs_the_same_queries_however_long_and_none_scans_a_table(reade
 
     send(film())
     few = [len(queries(kind)) for kind in ("Patient", *OF_A_STUDY)]
-    send(film(PatientID="B-2")), send(film(PatientID="C-3"))
+    for number in range(5):
+        send(film(PatientID=f"B-{number}"))
     assert [len(queries(kind)) for kind in ("Patient", *OF_A_STUDY)] == few
-    for search, column in {
-        "patient.identifier=A-17": "patient_id",
-        "identifier=ORDER7": "accession_number",
-        "date=2024&_sort=date": "taken_on",
-    }.items():
-        cursor = connection.cursor()
-        explained = (f"EXPLAIN QUERY PLAN {sql}" for sql in queries(f"DiagnosticReport?{search}"))
-        plans = str([cursor.execute(sql).fetchall() for sql in explained])
-        assert column in plans
-        assert "SCAN" not in plans
+    patients = ",".join(ids(*Patient.objects.all()))
+    for search in [f"patient={patients}", "identifier=ORDER7", "date=2024&_sort=date"]:
+        assert not any(map(reads_a_whole_clinic, queries(f"DiagnosticReport?{search}")))
+
+
+def reads_a_whole_clinic(sql):
+    """PostgreSQL keeps statistics, and rightly reads all of a table as small as a test's."""
+    if connection.vendor != "sqlite":
+        return False
+    plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())
+    return "SCAN" in plan or "(clinic_id=?)" in plan
 
 
 @pytest.mark.parametrize(

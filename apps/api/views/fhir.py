@@ -66,9 +66,9 @@ class Search(FhirView):
     def get(self, request: Request, name: str) -> Response:
         given = [*request.query_params.lists(), *request.POST.lists()]
         query = [(key, value) for key, values in given for value in values]
-        bundle = search.search(name=name, query=query, base=self.base)
+        by = self.membership
+        bundle = search.search(clinic=by.clinic, name=name, query=query, base=self.base)
         if "entry" in bundle:
-            by = self.membership
             audit_look(by=by.user, action="records_listed", subject=by.clinic)
         return Response(bundle)
 

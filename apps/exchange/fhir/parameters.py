@@ -18,7 +18,7 @@ from . import codes
 
 NOTHING, EVERYTHING = Q(pk__in=[]), ~Q(pk__in=[])
 DATE = re.compile(r"(eq|ne|gt|lt|ge|le|sa|eb)?(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
-MOST_SHARING_AN_ORDER = 500
+MOST_SHARING = 500  # Studies with one UID or accession number, as a faulty console makes
 STANDS = Q(withdrawn_because="")
 SIGNED = ~Q(finding="") & Q(unread_since=None)
 
@@ -69,7 +69,8 @@ def by_gender(text: str) -> Q:
 def by_study_identifier(text: str) -> Q:
     system, value = _token(text)
     if value.startswith("urn:oid:") and system in (None, codes.DICOM_UID):
-        return Q(study_uid=value.removeprefix("urn:oid:")) & ~Q(study_uid="")
+        studies = Study.objects.filter(study_uid=value.removeprefix("urn:oid:") or "none")
+        return Q(pk__in=list(studies.values_list("pk", flat=True)[:MOST_SHARING]))
     return by_accession(text)
 
 
@@ -77,7 +78,7 @@ def by_accession(text: str) -> Q:
     """Not a study that has moved: the number names its former patient's order."""
     system, number = _token(text)
     studies = Study.objects.filter(accession_number=number).select_related("patient")
-    found = [] if system else studies[:MOST_SHARING_AN_ORDER]
+    found = [] if system else studies[:MOST_SHARING]
     return Q(pk__in=[study.pk for study in found if accession_number(study, study.patient)])
 
 

@@ -9,9 +9,12 @@ from urllib.parse import urlencode
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, UUIDField
+from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django_scopes import scopes_disabled
 
+from apps.accounts.models import Clinic
 from apps.reports.current import studies_with_reports
 from apps.studies.models import Patient
 from apps.studies.paging import ROWS_ON_A_PAGE
@@ -23,6 +26,7 @@ from .parameters import Parameter
 
 MOST_ROWS, MOST_VALUES, MOST_PARAMETERS = 200, 100, 20
 CONTROLS = ("_count", "_sort", "_total", "_summary", "_after", "_format", "_pretty")
+FIND_A_FEW = ("_id", "identifier", "patient", "subject")
 MATCH = {"mode": "match"}
 NO_ONE = UUID(int=0)
 Query = list[tuple[str, str]]
@@ -92,14 +96,14 @@ TYPES = {
 }
 
 
-def search(*, name: str, query: Query, base: str) -> Json:
+def search(*, clinic: Clinic, name: str, query: Query, base: str) -> Json:
     """A page, as a Bundle. No parameter is ever ignored, since that would give other patients."""
     kind = TYPES[name]
     if len(query) > MOST_PARAMETERS:
         raise ValidationError(f"Give at most {MOST_PARAMETERS} parameters.", "too-costly")
     controls = {key: value for key, value in query if key in CONTROLS}
     query = _anonymous(kind, [pair for pair in query if pair[0] not in CONTROLS])
-    rows = kind.rows().filter(*(_filter(kind, key, value) for key, value in query))
+    rows = _rows(kind, clinic, query).filter(*(_filter(kind, *pair) for pair in query))
     count = _count(controls)
     found = list(_ordered(kind, rows, controls)[: count + 1]) if count else []
 
@@ -153,6 +157,18 @@ def capabilities(base: str) -> Json:
         "format": ["json"],
         "rest": [server],
     }
+
+
+def _rows(kind: ResourceType, clinic: Clinic, query: Query) -> QuerySet:
+    """SQLite would read all of a clinic's rows by its index, rather than fetch a dozen by theirs.
+
+    So in a search for a few, the clinic is tested in a form that no index serves.
+    """
+    if not any(key in FIND_A_FEW for key, _ in query):
+        return kind.rows()
+    with scopes_disabled():
+        rows = kind.rows().alias(owner=Coalesce("clinic", "clinic", output_field=UUIDField()))
+    return rows.filter(owner=clinic.pk)
 
 
 def _filter(kind: ResourceType, key: str, text: str) -> Q:
