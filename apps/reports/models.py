@@ -43,9 +43,9 @@ class Report(Signed):
         indexes = [
             models.Index(
                 fields=["clinic", "sequence"], condition=models.Q(sequence__gt=1), name="read_again"
-            )
+            ),
+            models.Index(fields=["clinic", "signed_at"]),
         ]
-        indexes = [models.Index(fields=["clinic", "signed_at"])]
 
 
 class Addendum(Signed):

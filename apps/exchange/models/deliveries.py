@@ -10,8 +10,8 @@ from apps.studies.models import Film, Patient, Study
 
 from .destinations import Destination
 
-# Given up, or still failing after some minutes of trying
-UNDELIVERED = Q(state="failed") | Q(state="waiting", attempts__gte=5)
+# Given up, or still failing after some minutes of trying. The first part is for the index.
+UNDELIVERED = Q(state__in=["failed", "waiting"]) & (Q(state="failed") | Q(attempts__gte=5))
 
 
 class Delivery(ClinicOwned):
