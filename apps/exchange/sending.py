@@ -36,6 +36,7 @@ AWAY = (Fault.UNREACHABLE, Fault.UNANSWERED, Fault.BUSY)
 HOLDS = (Fault.IN_DOUBT, Fault.OTHER_PATIENT)
 ATTEMPTS_WHILE_AWAY = 80  # Three days
 ATTEMPTS_IF_REFUSED = 8  # Half an hour
+ATTEMPTS_BEFORE_NOTICE = 5  # Four minutes
 
 _threads: dict[UUID, threading.Thread] = {}
 
@@ -64,6 +65,13 @@ def retry(*, deliveries: QuerySet[Delivery]) -> int:
     """Makes those that have failed, or wait for another try, due now."""
     unsent = deliveries.filter(state__in=[State.WAITING, State.FAILED])
     return unsent.update(state=State.WAITING, attempts=0, fault="", due_at=timezone.now())
+
+
+def undelivered() -> QuerySet[Delivery]:
+    """Given up, or still failing after some minutes. Asked as one condition, no index is used."""
+    ids = Delivery.objects.order_by().values("pk")
+    stuck = ids.filter(state=State.WAITING, attempts__gte=ATTEMPTS_BEFORE_NOTICE)
+    return Delivery._base_manager.filter(pk__in=ids.filter(state=State.FAILED).union(stuck))
 
 
 def test(*, destination: Destination) -> None:

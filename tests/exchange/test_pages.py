@@ -37,6 +37,20 @@ def test_a_failed_delivery_shows_on_its_study_and_the_worklist_until_it_is_retri
     assert "not reached" not in browser.get("/c/hill/").text
 
 
+def test_a_delivery_that_keeps_failing_is_noticed_in_its_own_clinic_alone(
+    browser, connect, send, other_clinic
+):
+    connect("webhook")
+    work(send(film()))
+    for attempts, is_noticed in [(4, False), (5, True)]:
+        Delivery.objects.update(attempts=attempts)
+        assert ("not reached" in browser.get("/c/hill/").text) is is_noticed
+    browser.force_login(member(other_clinic))
+    assert "not reached" not in browser.get("/c/lake/").text
+    browser.post("/c/lake/connections/")
+    assert Delivery.objects.get().attempts == 5
+
+
 def test_the_api_lists_and_retries_deliveries(connect, send, api_as, by):
     connect("webhook")
     work(study := send(film()))

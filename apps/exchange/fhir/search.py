@@ -104,6 +104,8 @@ def search(*, clinic: Clinic, name: str, query: Query, base: str) -> Json:
     controls = {key: value for key, value in query if key in CONTROLS}
     query = _anonymous(kind, [pair for pair in query if pair[0] not in CONTROLS])
     rows = _rows(kind, clinic, query).filter(*(_filter(kind, *pair) for pair in query))
+    if day := next((key for key, _ in query if key in kind.orders), None):
+        controls.setdefault("_sort", f"-{day}")  # Or all of those days' would be sorted.
     count = _count(controls)
     found = list(_ordered(kind, rows, controls)[: count + 1]) if count else []
 
@@ -164,7 +166,7 @@ def _rows(kind: ResourceType, clinic: Clinic, query: Query) -> QuerySet:
 
     So in a search for a few, the clinic is tested in a form that no index serves.
     """
-    if not any(key in FIND_A_FEW for key, _ in query):
+    if not any(key in FIND_A_FEW or (key, text) == ("status", "amended") for key, text in query):
         return kind.rows()
     with scopes_disabled():
         rows = kind.rows().alias(owner=Coalesce("clinic", "clinic", output_field=UUIDField()))

@@ -1,9 +1,8 @@
-from .deliveries import UNDELIVERED, Delivery
+from .deliveries import Delivery
 from .destinations import AllowedHost, Destination
 from .devices import Arrival, Device, Stranger
 
 __all__ = [
-    "UNDELIVERED",
     "AllowedHost",
     "Arrival",
     "Delivery",

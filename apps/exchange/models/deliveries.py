@@ -1,7 +1,6 @@
 """One thing to be sent to one destination."""
 
 from django.db import models
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -9,9 +8,6 @@ from apps.accounts.models import ClinicOwned
 from apps.studies.models import Film, Patient, Study
 
 from .destinations import Destination
-
-# Given up, or still failing after some minutes of trying. The first part is for the index.
-UNDELIVERED = Q(state__in=["failed", "waiting"]) & (Q(state="failed") | Q(attempts__gte=5))
 
 
 class Delivery(ClinicOwned):

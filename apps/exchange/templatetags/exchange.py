@@ -9,7 +9,8 @@ from apps.studies.models import Status, Study
 
 from ..devices import silent_devices
 from ..downloads import has_overlay
-from ..models import UNDELIVERED, Delivery, Destination
+from ..models import Delivery, Destination
+from ..sending import undelivered
 
 register = template.Library()
 register.filter(has_overlay)
@@ -28,7 +29,7 @@ def deliveries(context: template.Context, study: Study) -> dict[str, Any]:
 
 @register.inclusion_tag("exchange/notices.html", takes_context=True)
 def connection_notices(context: template.Context) -> dict[str, Any]:
-    stuck = Delivery.objects.filter(UNDELIVERED).order_by().values("clinic__slug", "clinic__name")
+    stuck = undelivered().order_by().values("clinic__slug", "clinic__name")
     return {
         "request": context["request"],
         "silent": silent_devices(),

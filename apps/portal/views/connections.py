@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.exchange import downloads, sending
-from apps.exchange.models import UNDELIVERED, Arrival, Delivery, Device
+from apps.exchange.models import Arrival, Delivery, Device
 from apps.studies.models import Film, Study
 from apps.studies.paging import ROWS_ON_A_PAGE
 
@@ -20,7 +20,7 @@ from .access import ClinicRequest, clinic_page, page_of
 @clinic_page
 def connections(request: ClinicRequest) -> HttpResponse:
     """A post tries again all that is undelivered."""
-    undelivered = Delivery.objects.filter(UNDELIVERED)
+    undelivered = sending.undelivered()
     if request.method == "POST":
         sending.retry(deliveries=undelivered)
         return redirect("connections", request.clinic.slug)
