@@ -1,54 +1,48 @@
-"""Times films in by C-STORE and STOW-RS beside the API's upload, and FHIR searches, at two sizes.
+"""Times C-STORE and STOW-RS beside the API's upload, and FHIR searches, each at two sizes.
 
-Usage: python benchmarks/exchange.py [STUDIES], where STUDIES is the smaller clinic's size.
+Usage: python benchmarks/exchange.py [--keep FOLDER]
 """
 
-import os
-import sys
+import argparse
 import tempfile
-import time
-from datetime import timedelta
 from pathlib import Path
 from statistics import median
 
-import django
 import numpy as np
 import requests
-from tabulate import tabulate
+from harness import show, timed
+from seeding import seeded
 
+from tests.exchange.conftest import film
+from tests.exchange.hospital import Hospital, adding_device
+from tests.films import chest
+from tests.peers import wait_for
+
+SIZES = 20_000, 200_000
 FILMS, REPEATS = 10, 7
 SIDES = (1024, 3238)  # 2 MB a film, and ten times that
 SEARCHES = (
     "DiagnosticReport",
-    "DiagnosticReport?patient.identifier=P77",
-    "DiagnosticReport?identifier=ORDER77",
-    "DiagnosticReport?date=ge2024-01&date=le2024-03",
-    "DiagnosticReport?date=2021&_sort=date",
+    "DiagnosticReport?patient.identifier=p0000077",
+    "DiagnosticReport?identifier=A77",
+    "DiagnosticReport?date=ge{last_year}-10&date=le{last_year}-12",
+    "DiagnosticReport?date={last_year}&_sort=date",
     "DiagnosticReport?status=preliminary",
     "DiagnosticReport?status=amended",
     "DiagnosticReport?status=entered-in-error",
-    "ImagingStudy?identifier=urn:oid:1.2.77",
+    "ImagingStudy?identifier=urn:oid:1.77",
     "Observation?value-concept=HIGH",
     "Patient",
-    "Patient?identifier=P77",
+    "Patient?identifier=p0000077",
     "Patient?birthdate=1970-03-01",
-    "Patient?name=family7777+given",
+    "Patient?name=bakeli+mo",
 )
-
-
-def timed(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def film_rates(hospital, side):
     """Films a second until the sender is answered, while one worker scores them."""
-    from tests import films
-    from tests.exchange.conftest import film
-
     api = hospital.api()
-    pixels = np.asarray(films.chest().resize((side, side))).astype(np.uint16) * 16
+    pixels = np.asarray(chest().resize((side, side))).astype(np.uint16) * 16
 
     def c_store(paths):
         assert hospital.call("storescu", *paths).count("Response (Success)") == len(paths)
@@ -67,72 +61,45 @@ def film_rates(hospital, side):
     rates = []
     for send in (upload, c_store, stow):
         paths = [hospital.file(f"{n}.dcm", film(pixels, BitsStored=12)) for n in range(FILMS)]
-        while hospital.rows("select 1 from studies_film where status = 'queued'"):
-            time.sleep(0.1)
-        rates.append(FILMS / timed(lambda send=send, paths=paths: send(paths)))
-    return [f"{pixels.nbytes / 2**20:.0f} MB", *rates, rates[1] / rates[0], rates[2] / rates[0]]
+        wait_for(lambda: not hospital.sql("select 1 from studies_film where status = 'queued'"))
+        rates.append(FILMS / timed(send, paths))
+    figures = [*rates, rates[1] / rates[0], rates[2] / rates[0]]
+    return [f"{pixels.nbytes / 2**20:.0f} MB", *(f"{figure:.1f}" for figure in figures)]
 
 
-def fill(clinic, numbers, span):
-    """Rows alone, two studies to a patient, spread over six years. Most are signed."""
-    from django.db import transaction
-    from django.utils import timezone
-
-    from apps.studies.models import Film, Patient, Study
-    from apps.studies.readers import Identity
-
-    patients, studies, films, now = [], [], [], timezone.now()
-    for n in numbers:
-        at = now - timedelta(days=6 * 365 * (n * 7919 % span) / span)
-        if n % 2 == 0:
-            born = at.date().replace(year=1940 + n % 60, day=1)
-            patients.append(Patient(clinic=clinic, created_at=at))
-            patients[-1].identity = Identity(f"P{n // 2}", f"Family{n // 2}, Given", born)
-        both = {"clinic": clinic, "received_at": at, "status": "assessed", "score": 0.5}
-        both |= {"tier": "LOW" if n % 5 else "HIGH", "side": "right", "study_uid": f"1.2.{n}"}
-        reading = {"finding": "no_pneumonia"} if n % 500 else {"unread_since": at}
-        study = Study(patient=patients[-1], accession_number=f"ORDER{n}", **reading, **both)
-        study.taken_on = study.received_on = at.date()
-        studies.append(study)
-        films.append(Film(study=study, sha256=str(n), size=1, width=1, height=1, **both))
-    with transaction.atomic():
-        for rows in (patients, studies, films):
-            type(rows[0]).objects.bulk_create(rows, 500)
-
-
-def search_times(hospital):
-    api = hospital.api()
+def milliseconds(server):
+    """The median of each search."""
+    server.sql(
+        "update studies_study set accession_number = 'A' || rowid, study_uid = '1.' || rowid"
+    )
+    api, year = server.api(), server.sql("select max(taken_on) from studies_study")[0][0][:4]
 
     def search(path):
-        return timed(lambda: api.get(f"{hospital.url}/fhir/{path}").raise_for_status())
+        api.get(f"{server.url}/fhir/{path.format(last_year=int(year) - 1)}").raise_for_status()
 
-    return [1000 * median(search(path) for _ in range(REPEATS)) for path in SEARCHES]
+    return [1000 * median(timed(search, path) for _ in range(REPEATS)) for path in SEARCHES]
 
 
-def main(size):
-    sys.path.insert(0, str(Path(__file__).parents[1]))
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["PULMOSCAN_HOME"] = f"{folder}/home"  # The server's own
-        os.environ["DJANGO_SETTINGS_MODULE"] = "pulmoscan.settings"
-        django.setup()
-        from apps.accounts.models import Clinic
-        from apps.accounts.services import working_in
-        from tests.exchange.hospital import Hospital, adding_device
-
-        hospital, times = Hospital(Path(folder)), []
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the seeded homes")
+    options, times = parser.parse_args(), []
+    with tempfile.TemporaryDirectory() as scratch:
+        hospital = Hospital(Path(scratch, "hospital"))
         hospital.set_up(adding_device("CONSOLE"))
-        with hospital, working_in(clinic := Clinic.objects.get()):
+        with hospital:
             rates = [film_rates(hospital, side) for side in SIDES]
-            for numbers in (range(size), range(size, 10 * size)):
-                for start in numbers[::10_000]:
-                    fill(clinic, range(start, min(start + 10_000, numbers.stop)), 10 * size)
-                times.append(search_times(hospital))
-    columns = ["Films a second", "Upload", "C-STORE", "STOW-RS", "C-STORE ÷", "STOW-RS ÷ upload"]
-    print(tabulate(rates, columns, "github", floatfmt=".1f"), end="\n\n")
-    rows = [(path, few, many, many / few) for path, few, many in zip(SEARCHES, *times, strict=True)]
-    columns = ["Milliseconds", f"{size:,} studies", f"{10 * size:,}", "Ratio"]
-    print(tabulate(rows, columns, "github", floatfmt=".1f"))
+        ways = ["Upload", "C-STORE", "STOW-RS", "C-STORE ÷ upload", "STOW-RS ÷ upload"]
+        show(["Films a second", *ways], rates)
+        for size in SIZES:
+            with seeded((options.keep or Path(scratch)) / str(size), size) as server:
+                times.append(milliseconds(server))
+    rows = [
+        [path, f"{small:.0f}", f"{large:.0f}", f"{large / small:.1f}"]
+        for path, small, large in zip(SEARCHES, *times, strict=True)
+    ]
+    show(["Median, ms", *(f"{size:,}" for size in SIZES), "Ratio"], rows)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 20_000)
+    main()

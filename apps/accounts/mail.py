@@ -10,6 +10,8 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import translation
 
+from .models import Clinic, Role
+
 logger = logging.getLogger(__name__)
 
 
@@ -21,6 +23,17 @@ def send(name: str, to: Sequence[str], *, language: str | None = None, **context
         subject, _, body = render_to_string(f"mail/{name}.txt", context).strip().partition("\n")
     send_mail(subject, body.strip(), None, list(to))
     return True
+
+
+def send_to_admins(name: str, clinic: Clinic, **context: object) -> bool:
+    """For a chore, whose next round tries again if it wasn't sent."""
+    admins = clinic.memberships.filter(role=Role.ADMIN, user__is_active=True)
+    to = list(admins.values_list("user__email", flat=True))
+    try:
+        return send(name, to, language=clinic.report_language, clinic=clinic, **context)
+    except OSError as error:
+        logger.warning("Couldn't email the admins of %s: %s", clinic.slug, error)
+        return False
 
 
 def send_later(name: str, to: Sequence[str], **context: object) -> None:

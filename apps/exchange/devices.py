@@ -1,6 +1,5 @@
 """Knows devices by their calls, keeps their logs, and notices when one falls silent."""
 
-import logging
 from datetime import timedelta
 
 from django.core.exceptions import ValidationError
@@ -10,13 +9,12 @@ from django.utils import timezone
 from django_scopes import scopes_disabled
 
 from apps.accounts import mail
-from apps.accounts.models import Clinic, Role, User
+from apps.accounts.models import Clinic, User
 from apps.accounts.services import audit, working_in
 
 from .dicom.receiving import Answer
 from .models import Arrival, Device, Stranger
 
-logger = logging.getLogger(__name__)
 MOST_STRANGERS = 200
 LOG_KEPT = timedelta(days=90)
 
@@ -85,20 +83,14 @@ def watch() -> None:
     for clinic in Clinic.objects.filter(status=Clinic.Status.ACTIVE):
         with working_in(clinic):
             Arrival.objects.filter(at__lt=timezone.now() - LOG_KEPT).delete()
-            try:
-                _alert(clinic)
-            except OSError as error:  # The next round tries again.
-                logger.warning("Couldn't email the admins of %s: %s", clinic.slug, error)
+            _alert(clinic)
 
 
 def _alert(clinic: Clinic) -> None:
     new = [device for device in silent_devices() if not device.alerted]
-    admins = clinic.memberships.filter(role=Role.ADMIN, user__is_active=True)
-    if new and mail.send(
+    if new and mail.send_to_admins(
         "silent_devices",
-        list(admins.values_list("user__email", flat=True)),
-        language=clinic.report_language,
-        clinic=clinic,
+        clinic,
         devices=new,
         link=mail.link("connections", clinic.slug),
     ):

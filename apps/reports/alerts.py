@@ -1,25 +1,19 @@
 """Emails a clinic's admins when a HIGH study has waited too long."""
 
-import logging
 from datetime import timedelta
 
 from django.utils import timezone
 
 from apps.accounts import mail
-from apps.accounts.models import Clinic, Role
+from apps.accounts.models import Clinic
 from apps.accounts.services import working_in
 from apps.studies.models import UNREAD, Study, Tier
-
-logger = logging.getLogger(__name__)
 
 
 def send_alerts() -> None:
     for clinic in Clinic.objects.filter(status=Clinic.Status.ACTIVE, alert_after__isnull=False):
         with working_in(clinic):
-            try:
-                _alert(clinic)
-            except OSError as error:  # The next round tries again.
-                logger.warning("Couldn't email the admins of %s: %s", clinic.slug, error)
+            _alert(clinic)
 
 
 def _alert(clinic: Clinic) -> None:
@@ -28,12 +22,9 @@ def _alert(clinic: Clinic) -> None:
     since = timezone.now() - timedelta(minutes=clinic.alert_after)
     late = Study.objects.filter(UNREAD, tier=Tier.HIGH, unread_since__lt=since)
     new = list(late.filter(alerted=False).values_list("pk", flat=True)[:10_000])
-    admins = clinic.memberships.filter(role=Role.ADMIN, user__is_active=True)
-    if new and mail.send(
+    if new and mail.send_to_admins(
         "waiting",
-        [membership.user.email for membership in admins.select_related("user")],
-        language=clinic.report_language,
-        clinic=clinic,
+        clinic,
         count=late.count(),
         link=mail.link("worklist", clinic.slug),
     ):

@@ -3,14 +3,13 @@
 import json
 import re
 import shutil
-import sqlite3
 import subprocess
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import requests
 
-from tests.exchange.peers import free_port
-from tests.whole.server import FROM_CHECKOUT, Server, wait_for
+from tests.peers import free_port, wait_for
+from tests.whole.server import FROM_CHECKOUT, Server
 
 PRELUDE = """
 from django_scopes import scopes_disabled
@@ -28,9 +27,9 @@ def dcmtk(program):
 
 class Hospital(Server):
     def __init__(self, folder, *flags):
-        super().__init__(folder, serve=[*FROM_CHECKOUT, "serve", "--dicom-port", "0", *flags])
-        self.environment["PULMOSCAN_WORKERS"] = "1"
-        self.environment.pop("DATABASE_URL", None)  # `rows` reads SQLite.
+        serve = [*FROM_CHECKOUT, "serve", "--dicom-port", "0", *flags]
+        # Always on SQLite, in whose words these tests look at rows and cause a fault
+        super().__init__(folder, serve=serve, PULMOSCAN_WORKERS="1", DATABASE_URL="")
         self.add_member("clinician")
 
     @property
@@ -41,10 +40,6 @@ class Hospital(Server):
         script = PRELUDE + "".join(f"    {statement}\n" for statement in statements)
         done = self.run("shell", "--no-imports", "-c", script)
         assert done.returncode == 0, done.stderr
-
-    def rows(self, query):
-        with closing(sqlite3.connect(self.home / "db.sqlite3", timeout=30)) as database, database:
-            return database.execute(query).fetchall()
 
     def call(self, program, *arguments, calling="CONSOLE", called="PULMOSCAN"):
         """Gives what the DCMTK program said."""

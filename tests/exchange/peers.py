@@ -1,6 +1,5 @@
 """The other ends: a PACS, an HL7 listener and a webhook, each on a loopback port of our own."""
 
-import socket
 import socketserver
 import ssl
 import subprocess
@@ -11,12 +10,6 @@ from http.server import BaseHTTPRequestHandler
 import hl7
 from pynetdicom import AE, AllStoragePresentationContexts, evt
 from pynetdicom.sop_class import Verification
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def certificate(folder, name):

@@ -80,6 +80,7 @@ def test_a_host_is_checked(operator, clinic, field, value):
 
 
 @pytest.mark.parametrize("kind", ["pacs", "hl7", "webhook"])
+@pytest.mark.thorough
 def test_a_destination_is_changed_tested_and_removed(admin, connect, send, kind):
     peer = connect(kind)
     to = peer.destination

@@ -57,6 +57,7 @@ def test_only_the_latest_strangers_are_kept(monkeypatch):
     assert list(Stranger.objects.values_list("calling_title", "calls")) == [("C", 1), ("A", 2)]
 
 
+@pytest.mark.thorough
 def test_erasing_a_patient_leaves_no_trace_of_them_here(clinic, connect):
     connect("pacs")
     work(study := arrive(device(clinic), film()))

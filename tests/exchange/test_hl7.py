@@ -24,6 +24,7 @@ def summary(message):
     return message["PID.3"], message["OBR.25"], message["OBX.11"], str(message.segment("OBR")[18])
 
 
+@pytest.mark.thorough
 def test_a_signed_report_is_read_by_two_other_parsers(connect, send, by):
     records = connect("hl7", attaches_pdf=True, assigning_authority="HILL")
     work(study := send(film(PatientName="O|Brien & Sons^María")))

@@ -15,7 +15,7 @@ from apps.studies.readers import MAX_BYTES
 from tests.exchange.conftest import film
 from tests.exchange.hospital import Hospital, adding_device
 from tests.exchange.peers import certificate
-from tests.whole.server import wait_for
+from tests.peers import wait_for
 
 pytestmark = pytest.mark.thorough
 STORED = "Received Store Response (Success)"
@@ -39,12 +39,12 @@ def hospital(tmp_path_factory):
 
 
 def films_of(hospital, number, columns="status"):
-    return hospital.rows(f"select {columns} from studies_film where number_key = '{number}'")
+    return hospital.sql(f"select {columns} from studies_film where number_key = '{number}'")
 
 
 def last_logged(hospital, count):
     query = f"select outcome, explanation from exchange_arrival order by at desc limit {count}"
-    return hospital.rows(query)[::-1]
+    return hospital.sql(query)[::-1]
 
 
 def associated(hospital, *contexts):
@@ -71,7 +71,7 @@ def test_any_other_caller_is_rejected_and_listed(hospital):
     for calling, called in [*strangers, ("SHUT", "PULMOSCAN")]:
         said = hospital.call("storescu", path, calling=calling, called=called)
         assert "Association Rejected" in said
-    listed = hospital.rows("select calling_title, called_title from exchange_stranger order by 1")
+    listed = hospital.sql("select calling_title, called_title from exchange_stranger order by 1")
     assert listed == strangers
     assert films_of(hospital, "strange") == []
 
@@ -141,13 +141,13 @@ def test_the_syntaxes_that_storescu_doesnt_offer_are_accepted_too(hospital):
 
 def test_a_film_that_couldnt_be_stored_is_not_called_a_success(hospital):
     path = hospital.file("unlucky.dcm", film(PatientID="unlucky"))
-    hospital.rows(
+    hospital.sql(
         "create trigger full before insert on studies_film begin select raise(fail, 'Full'); end"
     )
     try:
         assert "(Refused: OutOfResources)" in hospital.call("storescu", path)
     finally:
-        hospital.rows("drop trigger full")
+        hospital.sql("drop trigger full")
     assert last_logged(hospital, 1) == [("failed", "")]
     assert STORED in hospital.call("storescu", path)
     assert len(films_of(hospital, "unlucky")) == 1
@@ -156,11 +156,11 @@ def test_a_film_that_couldnt_be_stored_is_not_called_a_success(hospital):
 def test_a_device_whose_approval_ends_can_send_no_more_on_an_open_association(hospital):
     dataset = pydicom.dcmread(BytesIO(film(PatientID="late")))
     association = associated(hospital, (dataset.SOPClassUID,), (Verification,))
-    hospital.rows("update exchange_device set is_approved = 0 where name = 'CONSOLE'")
+    hospital.sql("update exchange_device set is_approved = 0 where name = 'CONSOLE'")
     try:
         assert association.send_c_store(dataset).Status == 0x0124
     finally:
-        hospital.rows("update exchange_device set is_approved = 1 where name = 'CONSOLE'")
+        hospital.sql("update exchange_device set is_approved = 1 where name = 'CONSOLE'")
         association.release()
 
 

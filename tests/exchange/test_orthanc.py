@@ -10,8 +10,8 @@ import requests
 from tests import films
 from tests.conftest import ROOT
 from tests.exchange.hospital import Hospital, adding_destination, adding_device, orthanc
-from tests.exchange.peers import Hook, free_port
-from tests.whole.server import wait_for
+from tests.exchange.peers import Hook
+from tests.peers import free_port, wait_for
 
 pytestmark = pytest.mark.thorough
 
@@ -36,9 +36,9 @@ def test_orthanc_forwards_a_study_and_gets_its_results_back_once(tmp_path):
         api = hospital.api()
         sign(api, api.get(api.studies).json()["results"][0])
         log = "select outcome from exchange_arrival order by at"
-        wait_for(lambda: hospital.rows(log) == [("stored",), ("returned",), ("returned",)])
-        assert len(hospital.rows("select id from studies_film")) == 1
-        wait_for(lambda: hospital.rows("select state from exchange_delivery") == [("sent",)] * 2)
+        wait_for(lambda: hospital.sql(log) == [("stored",), ("returned",), ("returned",)])
+        assert len(hospital.sql("select id from studies_film")) == 1
+        wait_for(lambda: hospital.sql("select state from exchange_delivery") == [("sent",)] * 2)
 
         assert len(requests.get(f"{url}/patients").json()) == 1
         (study,) = requests.get(f"{url}/studies").json()
@@ -63,12 +63,12 @@ def test_deliveries_outlast_a_kill_and_a_slow_peer_holds_up_nothing(tmp_path, re
         wait_for(lambda: slow.received)
         assert api.result(api.upload(films.another(1)))["status"] == "assessed"
         tried = "select id from exchange_delivery where fault = 'unreachable'"
-        wait_for(lambda: len(hospital.rows(tried)) == 2, 20)
+        wait_for(lambda: len(hospital.sql(tried)) == 2, 20)
         assert len(slow.received) == 1
         for process in hospital.processes():
             os.kill(process, signal.SIGKILL)
     hook = Hook(hook.port)
     request.addfinalizer(hook.stop)
-    hospital.rows("update exchange_delivery set due_at = created_at")  # Saves waiting.
+    hospital.sql("update exchange_delivery set due_at = created_at")  # Saves waiting.
     with hospital:
         wait_for(lambda: len(hook.received) == 2)

@@ -40,6 +40,7 @@ def burned_in(monkeypatch):
     return lambda: " ".join(drawn)
 
 
+@pytest.mark.thorough
 def test_the_overlay_and_the_report_are_new_series_of_the_films_study(
     connect, send, by, tmp_path, burned_in
 ):
@@ -104,6 +105,7 @@ def test_a_score_made_despite_a_refusal_says_so(send, by, in_clinic, burned_in):
     assert "a clinician had it scored anyway" in burned_in()
 
 
+@pytest.mark.thorough
 def test_a_picture_gets_a_study_of_its_own(connect, send, tmp_path):
     pacs = connect("pacs")
     pacs.mood = "coercing"  # A warning, which means that it was stored

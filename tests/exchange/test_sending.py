@@ -126,6 +126,7 @@ def test_a_delivery_whose_sender_died_goes_when_its_lease_ends(connect, one_resu
         (Clinic, "status", "suspended", "active"),
     ],
 )
+@pytest.mark.thorough
 def test_nothing_is_sent_or_lost_while_the_way_is_closed(
     connect, one_result, model, field, closed, opened
 ):
@@ -154,6 +155,7 @@ def test_with_no_destination_a_result_costs_one_query(send, in_clinic, django_as
 
 
 @pytest.mark.parametrize("kind", PEERS)
+@pytest.mark.thorough
 def test_the_test_button_needs_a_peer_whose_certificate_is_trusted(connect, tmp_path, kind):
     own, other = certificate(tmp_path, "own"), certificate(tmp_path, "other")
     peer = connect(kind, serving_tls(own), authority=own[0].read_text())

@@ -9,7 +9,8 @@ from pydicom import uid
 from apps.studies.models import Film
 from tests import films
 from tests.exchange.conftest import film
-from tests.whole.server import Server, wait_for
+from tests.peers import wait_for
+from tests.whole.server import Server
 
 RELATED = 'multipart/related; type="application/dicom"; boundary=edge'
 

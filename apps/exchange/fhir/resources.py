@@ -16,7 +16,8 @@ from . import codes
 from .codes import Json, concept
 
 MEDIA_TYPE = "application/fhir+json"
-ISSUE_TYPES = {401: "login", 403: "forbidden", 404: "not-found", 500: "exception"}
+ISSUE_TYPES = {401: "login", 403: "forbidden", 404: "not-found", 429: "throttled"}
+ISSUE_TYPES |= {500: "exception", 503: "transient"}
 ISSUE_TYPES |= dict.fromkeys([405, 406, 415], "not-supported")
 FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
 CONTROLS = dict.fromkeys(set(range(32)) - set(b"\t\r\n"), " ")  # No FHIR string may hold one.
