@@ -53,11 +53,11 @@ BY_NAME = [
         "api-study-sign api-study-amend api-study-move api-study-withdraw api-study-reinstate "
         "api-film-override api-film-take-out api-patient-merge",
     ),
+    (ADMINS, "api-audit api-export api-patient-erase api-study-erase"),
     (MEMBERS, "connections study-deliveries delivery-retry film-dicom report-dicom"),
     (MEMBERS, "api-delivery-retry"),
     (READERS, "api-deliveries api-film-dicom api-report-dicom fhir-metadata fhir-search fhir-read"),
     (MEMBERS | {"upload key"}, "stow"),
-    (ADMINS, "api-audit api-export api-patient-erase"),
 ]
 
 # The Django admin, by model. Its pages that belong to no model are for ADMINS | OPERATOR.

@@ -63,15 +63,14 @@ def claim() -> Film | None:
     """The film whose turn it is, of any clinic, priors last. It is leased to the caller."""
     with scopes_disabled():
         while (
-            waiting := _unheld().filter(attempts__lt=MOST_ATTEMPTS).values("pk", "attempts").first()
+            waiting := _unheld()
+            .filter(attempts__lt=MOST_ATTEMPTS)
+            .values("pk", "attempts", "leased_until")
+            .first()
         ):
             lease = uuid.uuid4()
-            if (
-                _unheld()
-                .filter(**waiting)
-                .update(
-                    lease=lease, leased_until=timezone.now() + LEASE, attempts=F("attempts") + 1
-                )
+            if Film.objects.filter(QUEUED, **waiting).update(
+                lease=lease, leased_until=timezone.now() + LEASE, attempts=F("attempts") + 1
             ):
                 mine = Film.objects.filter(pk=waiting["pk"], lease=lease).order_by()
                 return next(iter(mine.select_related("clinic", "study__patient")), None)
@@ -82,9 +81,8 @@ def renew(film: Film) -> None:
     _held(film).update(leased_until=timezone.now() + LEASE)
 
 
-def postpone(film: Film) -> None:
-    """For a fault that isn't the film's, so it uses up no attempt."""
-    _held(film).update(lease=None, leased_until=timezone.now() + BEAT, attempts=F("attempts") - 1)
+def postpone(film: Film, *, attempts: int) -> None:
+    _held(film).update(lease=None, leased_until=timezone.now() + BEAT, attempts=attempts)
 
 
 def settle(*, film: Film, outcome: dict) -> bool:
