@@ -21,7 +21,7 @@ from apps.inference.results import results
 from apps.reports.current import CurrentReport, studies_with_reports
 from apps.reports.models import Addendum, Report, ReportMark
 from apps.studies.models import Film, Status, Study, Tier
-from apps.studies.services import LATERAL
+from apps.studies.services import LATERAL, lock
 
 from .identifiers import is_same_person, report_version
 from .models import Delivery, Destination
@@ -67,8 +67,8 @@ def follow_corrections() -> None:
 
 
 def bring_up_to_date(study_id: UUID, destinations: Sequence[Destination]) -> CurrentReport:
-    """Gives the study as it went by. Call it in a transaction, which then holds the study."""
-    Study.objects.select_for_update(no_key=True).get(pk=study_id)
+    """Gives the study as it stands. Call it in a transaction, which then holds the study."""
+    lock(Study(pk=study_id))
     current = CurrentReport.of(studies_with_reports().get(pk=study_id))
     for destination in destinations:
         if destination.kind != Destination.Kind.WEBHOOK:
@@ -77,7 +77,10 @@ def bring_up_to_date(study_id: UUID, destinations: Sequence[Destination]) -> Cur
 
 
 def _tell(study: Study, event: Kind, key: UUID, film: Film | None = None) -> None:
-    if study.is_prior or not (destinations := list(Destination.objects.all())):
+    destinations = (
+        [] if study.is_prior else list(Destination.objects.filter(clinic=study.clinic_id))
+    )
+    if not destinations:
         return
     bring_up_to_date(study.pk, destinations)
     for destination in destinations:

@@ -23,7 +23,7 @@ from apps.reports.current import CurrentReport
 
 from .models import Delivery, Destination
 from .peers import Fault, Undelivered
-from .planning import bring_up_to_date
+from .planning import UNSENT, bring_up_to_date
 
 logger = logging.getLogger(__name__)
 Kind, State = Delivery.Kind, Delivery.State
@@ -62,13 +62,13 @@ def drain(destination: Destination) -> None:
 
 
 def retry(*, deliveries: QuerySet[Delivery]) -> int:
-    """Makes those that have failed, or wait for another try, due now."""
-    unsent = deliveries.filter(state__in=[State.WAITING, State.FAILED])
+    """Makes those that haven't gone due now. One that must still be held back will be again."""
+    unsent = deliveries.filter(state__in=UNSENT)
     return unsent.update(state=State.WAITING, attempts=0, fault="", due_at=timezone.now())
 
 
 def undelivered() -> QuerySet[Delivery]:
-    """Given up, or still failing after some minutes. Asked as one condition, no index is used."""
+    """Given up, or still failing after some minutes. As one condition it would use no index."""
     ids = Delivery.objects.order_by().values("pk")
     stuck = ids.filter(state=State.WAITING, attempts__gte=ATTEMPTS_BEFORE_NOTICE)
     return Delivery._base_manager.filter(pk__in=ids.filter(state=State.FAILED).union(stuck))

@@ -90,6 +90,9 @@ def test_a_destination_is_changed_tested_and_removed(admin, connect, send, kind)
     peer.stop()
     assert "t be reached" in admin(f"{page}test/", go=1).text
     work(send(film())), deliver()
+    if waiting := to.deliveries.first():
+        admin("delivery/", action="retry", _selected_action=waiting.pk)
+        assert (waiting.attempts, to.deliveries.get().attempts) == (1, 0)
     admin(f"{page}delete/", post="yes")
     assert not Destination.objects.exists()
 

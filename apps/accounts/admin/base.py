@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, wraps
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.contrib.auth.decorators import login_not_required
@@ -82,7 +82,7 @@ class CappedPaginator(Paginator):
 class Guarded(admin.ModelAdmin):
     """One rule decides who may see, add, change and delete. Subclasses narrow it."""
 
-    fields: Any
+    fields: ClassVar[Any]
     list_display: Any
     paginator, list_per_page = CappedPaginator, 50
     show_full_result_count, show_facets = False, admin.ShowFacets.NEVER

@@ -14,7 +14,7 @@ from apps.exchange.dicom import stow
 from .base import FileView
 
 DICOM, JSON, XML = "application/dicom", "application/dicom+json", "application/dicom+xml"
-LONGEST_BOUNDARY = 200  # RFC 2046 says 70, and Orthanc sends 73.
+LONGEST_BOUNDARY = 200  # RFC 2046 says 70, but a longer one does no harm.
 
 
 class Store(FileView):

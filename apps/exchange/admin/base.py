@@ -20,24 +20,11 @@ def clinics_of(request: Any) -> QuerySet[Clinic]:
 class OwnerForm(forms.ModelForm):
     """A row's clinic is chosen when it is added, and never changes."""
 
-    owner = forms.ModelChoiceField(Clinic.objects.none(), label="Clinic", required=False)
+    owner = forms.ModelChoiceField(Clinic.objects.none())  # `get_form` fills in the choices.
 
     def clean_owner(self) -> Clinic:
-        if not self.instance.clinic_id:
-            if not self.cleaned_data["owner"]:
-                raise forms.ValidationError("Choose a clinic.")
-            self.instance.clinic = self.cleaned_data["owner"]
+        self.instance.clinic = self.cleaned_data["owner"]
         return self.instance.clinic
-
-
-def offer_clinics(form: Any, request: Any) -> Any:
-    if field := form.base_fields.get("owner"):
-        clinics = clinics_of(request)
-        only = clinics[0] if len(clinics) == 1 else None
-        form.base_fields["owner"] = forms.ModelChoiceField(
-            clinics, label=field.label, required=False, initial=only
-        )
-    return form
 
 
 class ConnectionsAdmin(Guarded):
@@ -55,7 +42,14 @@ class SettingsAdmin(ConnectionsAdmin):
         return self.is_open_to(request)
 
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **more: Any) -> Any:
-        return offer_clinics(super().get_form(request, obj, change, **more), request)
+        form = super().get_form(request, obj, change, **more)
+        if form.base_fields.pop("owner", None) and obj is None:
+            clinics = clinics_of(request)
+            only = clinics[0] if len(clinics) == 1 else None
+            form.base_fields["owner"] = forms.ModelChoiceField(
+                clinics, label="Clinic", initial=only
+            )
+        return form
 
     def get_deleted_objects(self, objs: Any, request: Any) -> Any:
         """Its log goes with it, though no one may delete a line of that alone."""

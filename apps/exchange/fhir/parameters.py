@@ -19,6 +19,7 @@ from . import codes
 NOTHING, EVERYTHING = Q(pk__in=[]), ~Q(pk__in=[])
 DATE = re.compile(r"(eq|ne|gt|lt|ge|le|sa|eb)?(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
 MOST_SHARING = 500  # Studies with one UID or accession number, as a faulty console makes
+MOST_WORDS = 8
 STANDS = Q(withdrawn_because="")
 SIGNED = ~Q(finding="") & Q(unread_since=None)
 
@@ -58,6 +59,8 @@ def by_record_number(text: str) -> Q:
 def by_name(text: str) -> Q:
     """Each word starts one of the name's."""
     words = folded(text).split()
+    if len(words) > MOST_WORDS:
+        raise ValueError(f"give at most {MOST_WORDS} words")
     starts = (Q(name_key__startswith=word) | Q(name_key__contains=f" {word}") for word in words)
     return Q(*starts) if words else NOTHING
 

@@ -80,4 +80,5 @@ class Delivery(ClinicOwned):
 
     @property
     def can_be_retried(self) -> bool:
-        return self.state in (self.State.WAITING, self.State.FAILED) and bool(self.fault)
+        """One in doubt goes by itself when its patient is known."""
+        return self.state != self.State.OUTDATED and self.fault not in ("", self.Fault.IN_DOUBT)
