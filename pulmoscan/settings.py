@@ -60,6 +60,7 @@ INSTALLED_APPS = [
     "apps.studies",
     "apps.inference",
     "apps.reports",
+    "apps.exchange",
     "apps.upkeep",
     "apps.portal",
     "apps.api",
@@ -212,6 +213,9 @@ Q_CLUSTER = {
 # Each function is called this many seconds apart, by one of the machines that run workers.
 CHORES = {
     "apps.reports.alerts.send_alerts": 30,
+    "apps.exchange.sending.send_due": 2,
+    "apps.exchange.planning.follow_corrections": 10,
+    "apps.exchange.devices.watch": 600,
     "apps.reports.erasure.apply_retention": 60 * 60,
     "apps.upkeep.nightly.back_up_if_due": 10 * 60,
     "apps.accounts.expiry.delete_expired": 60 * 60,

@@ -54,6 +54,10 @@ BY_NAME = [
         "api-film-override api-film-take-out api-patient-merge",
     ),
     (ADMINS, "api-audit api-export api-patient-erase api-study-erase"),
+    (MEMBERS, "connections study-deliveries delivery-retry film-dicom report-dicom"),
+    (MEMBERS, "api-delivery-retry"),
+    (READERS, "api-deliveries api-film-dicom api-report-dicom fhir-metadata fhir-search fhir-read"),
+    (MEMBERS | {"upload key"}, "stow"),
 ]
 
 # The Django admin, by model. Its pages that belong to no model are for ADMINS | OPERATOR.
@@ -61,4 +65,6 @@ BY_MODEL = [
     (OPERATOR, "user installedmodel waitingfilm heartbeat backuprun"),
     (ADMINS | OPERATOR, "clinic membership tiercounts auditentry"),
     (ADMINS, "patient study analysis report addendum"),
+    (OPERATOR, "allowedhost stranger"),
+    (ADMINS | OPERATOR, "device arrival destination delivery"),
 ]

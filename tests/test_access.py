@@ -14,10 +14,12 @@ from apps.accounts import joining, keys
 from apps.accounts.admin import site
 from apps.accounts.models import MachineKey
 from apps.accounts.services import create_user, working_in
+from apps.exchange.models import Arrival, Stranger
 from apps.inference import queue
 from apps.inference.results import FILM_FILES
 from tests import access_rules as rules
 from tests.conftest import PASSWORD, amend, member, sign, sign_in_with_both_factors, work
+from tests.exchange.conftest import destination, device
 from tests.films import another
 
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
@@ -62,8 +64,11 @@ def test_every_address_has_a_rule_and_every_rule_an_address():
 
 
 @pytest.fixture
-def rows(clinic, send, by):
+def rows(clinic, send, by, closed_port):
     """One of the first clinic's rows for each word that comes before an id in an address."""
+    hook, console = destination(clinic, "webhook", closed_port), device(clinic)
+    Arrival.objects.create(clinic=clinic, device=console, outcome="refused")
+    Stranger.objects.create(**console.caller | {"calling_title": "OTHER"})
     work(study := send(number="A-17", name="Wanjiru"))
     send(another(1), number="A-17")
     queue.beat("worker")
@@ -81,6 +86,9 @@ def rows(clinic, send, by):
             "invitations": joining.invite(email="a@example.org", role="admin", by=admin).invitation,
             "keys": MachineKey.objects.get(),
             "model": report.analysis.model,
+            "deliveries": hook.deliveries.first(),
+            "Patient": study.patient,
+            **dict.fromkeys(["ImagingStudy", "Observation", "DiagnosticReport", "Binary"], study),
         }
 
 

@@ -3,7 +3,7 @@ from django.urls import path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularAPIView
 
-from .views import actions, custody, files, patients, preferences, studies, tokens
+from .views import actions, custody, deliveries, files, patients, preferences, studies, tokens
 
 docs = login_not_required(TemplateView.as_view(template_name="api/docs.html"))
 
@@ -50,4 +50,10 @@ urlpatterns = [
     path("patients/<uuid:pk>/correct/", actions.correct, name="api-patient-correct"),
     path("patients/<uuid:pk>/erase/", custody.ErasePatient.as_view(), name="api-patient-erase"),
     path("patients/<uuid:pk>/merge/", actions.merge, name="api-patient-merge"),
+    path("studies/<uuid:pk>/deliveries/", deliveries.OfStudy.as_view(), name="api-deliveries"),
+    path("deliveries/<uuid:pk>/retry/", deliveries.Retry.as_view(), name="api-delivery-retry"),
+    path("films/<uuid:pk>/result.dcm", deliveries.OverlayAsDicom.as_view(), name="api-film-dicom"),
+    path(
+        "studies/<uuid:pk>/report.dcm", deliveries.ReportAsDicom.as_view(), name="api-report-dicom"
+    ),
 ]

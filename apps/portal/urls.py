@@ -10,6 +10,7 @@ from apps.accounts.middleware import before_second_factor
 
 from .views import (
     account,
+    connections,
     corrections,
     custody,
     entry,
@@ -73,6 +74,11 @@ clinic_pages = [
     path("patients/<uuid:pk>/merge/", corrections.merge_patient, name="patient-merge"),
     path("patients/<uuid:pk>/", patients.patient_page, name="patient"),
     path("patients/<uuid:pk>/upload/", upload.upload, name="patient-upload"),
+    path("connections/", connections.connections, name="connections"),
+    path("studies/<uuid:pk>/deliveries/", connections.study_deliveries, name="study-deliveries"),
+    path("deliveries/<uuid:pk>/retry/", connections.retry_delivery, name="delivery-retry"),
+    path("films/<uuid:pk>/result.dcm", connections.overlay_as_dicom, name="film-dicom"),
+    path("studies/<uuid:pk>/report.dcm", connections.report_as_dicom, name="report-dicom"),
     path("model/", model.model_card, name="model-card"),
     path("model/<slug:model_hash>/", model.model_card, name="model-card"),
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, wraps
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.contrib.auth.decorators import login_not_required
@@ -38,6 +38,10 @@ class Site(admin.AdminSite):
     def has_permission(self, request: Any) -> bool:
         user = request.user
         return user.is_verified() and (user.is_superuser or bool(administered(request)))
+
+    def get_urls(self) -> list:
+        """Without the shortcut to a row's own page. No model has one, and a wrong id is a 500."""
+        return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         """Every page is drawn inside the scope of the user's own clinics."""
@@ -78,7 +82,7 @@ class CappedPaginator(Paginator):
 class Guarded(admin.ModelAdmin):
     """One rule decides who may see, add, change and delete. Subclasses narrow it."""
 
-    fields: Any
+    fields: ClassVar[Any]
     list_display: Any
     paginator, list_per_page = CappedPaginator, 50
     show_full_result_count, show_facets = False, admin.ShowFacets.NEVER

@@ -12,6 +12,7 @@ from apps.accounts import services
 from apps.accounts.management.base import DatabaseCommand
 from apps.inference import registry
 from apps.inference.supervisor import Workers
+from apps.portal import dicom_port
 from apps.portal.web_server import listen
 from apps.reports.pdf import typeset
 from pulmoscan.addresses import is_loopback
@@ -32,6 +33,7 @@ class Command(DatabaseCommand):
             action="store_true",
             help="listen on a network address, where passwords and films travel unencrypted",
         )
+        dicom_port.add_arguments(parser)
 
     def handle(self, host: str, port: int, allow_plain_http: bool, **options: Any) -> None:
         if not is_loopback(host) and not allow_plain_http:
@@ -53,7 +55,8 @@ class Command(DatabaseCommand):
             settings.PUBLIC_URL = os.environ["PULMOSCAN_URL"] = own
         for number in STOP_SIGNALS:
             signal.signal(number, _stop)
-        with nullcontext() if options["no_workers"] else Workers():
+        workers = nullcontext() if options["no_workers"] else Workers()
+        with dicom_port.listening(host, options, self.stdout.write), workers:
             threading.Thread(target=typeset, args=["<p>Loads the fonts"], daemon=True).start()
             self._greet(settings.PUBLIC_URL)
             server.run()
