@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "apps.studies",
     "apps.inference",
     "apps.reports",
+    "apps.quality",
     "apps.portal",
     "apps.api",
     "django.contrib.admin",
@@ -156,6 +157,8 @@ Q_CLUSTER = {
 # Each function is called this many seconds apart, by one of the machines that run workers.
 CHORES = {
     "apps.reports.alerts.send_alerts": 30,
+    "apps.quality.counts.recount_due": 15,
+    "apps.quality.rehearsals.run_waiting": 5,
 }
 
 # API

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
 from .views import actions, files, patients, preferences, studies, tokens
@@ -12,6 +12,7 @@ urlpatterns = [
     path("worklist/", studies.Worklist.as_view(), name="api-worklist"),
     path("needs-action/", studies.NeedsAction.as_view(), name="api-needs-action"),
     path("dashboard/", studies.Dashboard.as_view(), name="api-dashboard"),
+    path("quality/", include("apps.api.views.quality.urls")),
     path("studies/", studies.Studies.as_view(), name="api-studies"),
     path("studies.csv", files.StudiesCsv.as_view(), name="api-studies-export"),
     path("studies/<uuid:pk>/", studies.OneStudy.as_view(), name="api-study"),

@@ -69,12 +69,13 @@ class Facts:
 
     training: dict[str, Any]
     figures: dict[str, Any]
+    heads: dict[str, Any]
 
 
 @lru_cache(maxsize=16)
 def facts(model_hash: str) -> Facts:
     manifest, figures = (json.loads(_read(_path(model_hash, n))) for n in (MANIFEST, FIGURES))
-    return Facts(manifest["training"], figures)
+    return Facts(manifest["training"], figures, manifest["heads"])
 
 
 def _path(model_hash: str, name: str) -> str:

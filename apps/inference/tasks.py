@@ -1,6 +1,5 @@
 """What a worker does with a film."""
 
-import hashlib
 import logging
 from dataclasses import astuple
 from functools import lru_cache
@@ -12,6 +11,7 @@ from apps.studies.models import OVERRIDDEN, Film, Status, unscored
 from apps.studies.readers import UnusableFile
 
 from . import drawings, queue, registry
+from .cut_points import with_own_cut_points
 from .engine.assessment import Assessment
 from .engine.assessor import Assessor
 from .engine.backbone import open_backbone
@@ -46,10 +46,7 @@ def warm(model: InstalledModel) -> Assessor:
 def _analyse(film: Film) -> None:
     model = registry.model_for(film.clinic)
     assessor = warm(model)
-    with film.original.open() as file:
-        data = file.read()
-    if hashlib.sha256(data).hexdigest() != film.sha256:
-        raise OSError("The stored file is not the one that arrived")
+    data = film.read()
     analysis = Analysis(
         clinic=film.clinic,
         film=film,
@@ -64,7 +61,7 @@ def _analyse(film: Film) -> None:
         try:
             preset = Preset(film.clinic.tier_preset)
             found = assess_file(assessor, data, film.age, preset, ignore_gate=film.ignore_gate)
-            _record(analysis, found)
+            _record(analysis, with_own_cut_points(found, film.clinic, model))
         except UnusableFile as refusal:
             analysis.reason = refusal.fault
         kept = _keep(analysis)

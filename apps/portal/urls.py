@@ -64,6 +64,7 @@ clinic_pages = [
     path("patients/<uuid:pk>/merge/", corrections.merge_patient, name="patient-merge"),
     path("patients/<uuid:pk>/", patients.patient_page, name="patient"),
     path("patients/<uuid:pk>/upload/", upload.upload, name="patient-upload"),
+    path("quality/", include("apps.portal.views.quality.urls")),
     path("model/", model.model_card, name="model-card"),
     path("model/<slug:model_hash>/", model.model_card, name="model-card"),
 ]

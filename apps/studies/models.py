@@ -1,5 +1,6 @@
 """Patients, their studies, and the films of each."""
 
+import hashlib
 from typing import Any
 
 from django.db import models
@@ -58,6 +59,7 @@ class Priority(models.IntegerChoices):
 OVERRIDDEN = "gate_overridden"  # The only reason that an assessed film can have
 CURRENT = Q(is_prior=False, withdrawn_because="")
 UNREAD = Q(unread_since__isnull=False, withdrawn_because="")
+SIGNED = Q(unread_since__isnull=True, withdrawn_because="") & ~Q(finding="")
 NEEDS_ACTION = Q(needs_action_since__isnull=False, withdrawn_because="")
 
 
@@ -224,6 +226,9 @@ class Study(ClinicOwned, Outcome):
                 condition=CURRENT,
                 name="dashboard",
             ),
+            models.Index(
+                fields=["clinic", "finding", "tier", "received_at"], condition=SIGNED, name="signed"
+            ),
         ]
 
     def save(self, *args: Any, **kwargs: Any) -> None:
@@ -283,6 +288,14 @@ class Film(ClinicOwned, Outcome):
         study = self.study
         who = study.patient.identity if study.patient else study.sent_identity
         return who.age_on(study.taken_on, self.stated_age)
+
+    def read(self) -> bytes:
+        """The bytes that arrived, or an OSError."""
+        with self.original.open() as file:
+            data = file.read()
+        if hashlib.sha256(data).hexdigest() != self.sha256:
+            raise OSError("The stored file is not the one that arrived")
+        return data
 
 
 class Presence(ClinicOwned):

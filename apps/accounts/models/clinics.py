@@ -40,7 +40,12 @@ class Clinic(models.Model):
     time_zone = models.CharField(
         _("time zone"), max_length=64, default="UTC", validators=[validate_time_zone]
     )
-    tier_preset = models.CharField(max_length=16, choices=TierPreset, default=TierPreset.SCREENING)
+    # These two change only through quality.thresholds, which previews and audits the change.
+    tier_preset = models.CharField(
+        max_length=16, choices=TierPreset, default=TierPreset.SCREENING, editable=False
+    )
+    # In place of the preset's, for the model they were chosen on: {hash: {head: [low, high]}}
+    own_cut_points = models.JSONField(default=dict, editable=False)
     is_demo = models.BooleanField(default=False, editable=False)
     letterhead = models.TextField(
         _("letterhead"),

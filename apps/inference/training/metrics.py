@@ -1,4 +1,4 @@
-"""Measures scores against known answers."""
+"""Measures scores against known answers. Pages use it too, so it imports NumPy alone."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
-from sklearn import metrics
 
 Truth = NDArray[np.bool_]
 Scores = NDArray[np.float64]
 BINS = 10
 RESAMPLES = 1000
+Z = 1.959964  # For 95% intervals
 
 
 @dataclass(frozen=True)
@@ -62,12 +61,30 @@ def has_both_classes(truth: Truth) -> bool:
 
 
 def auroc(truth: Truth, scores: Scores) -> float:
-    return float(metrics.roc_auc_score(truth, scores)) if has_both_classes(truth) else math.nan
+    return float(_placements(truth, scores)[truth].mean()) if has_both_classes(truth) else math.nan
+
+
+def _placements(truth: Truth, scores: Scores) -> Scores:
+    """The share of the other class that each film is rightly ordered against. A tie is a half."""
+    rank = np.unique(scores, return_inverse=True)[1]
+    sick, others = (np.bincount(rank, kind) / kind.sum() for kind in (truth, ~truth))
+    below, above = others.cumsum() - others / 2, 1 - sick.cumsum() + sick / 2
+    return np.where(truth, below[rank], above[rank])
+
+
+def _precisions(truth: Truth, scores: Scores) -> tuple[Scores, Scores, Scores]:
+    """Each distinct score from the highest, the precision of a cut there, and its pneumonias."""
+    cuts, rank = np.unique(-scores, return_inverse=True)
+    sick = np.bincount(rank, truth).astype(np.float64)
+    return -cuts, sick.cumsum() / np.bincount(rank).cumsum(), sick
 
 
 def pr_auc(truth: Truth, scores: Scores) -> float:
     """As average precision, which unlike the trapezoid rule doesn't flatter."""
-    return float(metrics.average_precision_score(truth, scores)) if truth.any() else math.nan
+    if not truth.any():
+        return math.nan
+    _, precision, sick = _precisions(truth, scores)
+    return float(precision @ sick / truth.sum())
 
 
 def equal_class_weights(truth: Truth) -> NDArray[np.float64]:
@@ -78,10 +95,54 @@ def equal_class_weights(truth: Truth) -> NDArray[np.float64]:
 def reliability(truth: Truth, scores: Scores) -> tuple[Scores, Scores, Scores]:
     """Each used bin's mean score, rate of pneumonia and weight, with classes weighted equally."""
     weights = equal_class_weights(truth) / len(truth)
-    bins = np.minimum(scores * BINS, BINS - 1).astype(int)
+    bins = _bins(scores)
     total, said, seen = np.array([np.bincount(bins, weights * x, BINS) for x in (1, scores, truth)])
     used = total > 0
     return said[used] / total[used], seen[used] / total[used], total[used]
+
+
+def reliability_intervals(truth: Truth, scores: Scores) -> list[tuple[float, float]]:
+    """For each of `reliability`'s rates: its bin's Wilson interval, with the same weights."""
+    bins, weight = _bins(scores), (~truth).sum() / truth.sum()
+    counts = zip(np.bincount(bins, truth), np.bincount(bins), strict=True)
+    plain = np.array([wilson(sick / films, films) for sick, films in counts if films])
+    return [(low, high) for low, high in (plain * weight / (plain * weight + 1 - plain)).tolist()]
+
+
+def _bins(scores: Scores) -> NDArray[np.intp]:
+    return np.minimum(scores * BINS, BINS - 1).astype(np.intp)
+
+
+def wilson(share: float, films: float) -> tuple[float, float]:
+    """A share's 95% interval. Unlike a bootstrap's, it doesn't claim certainty at 20 of 20."""
+    pull = Z**2 / films
+    reach = math.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4)
+    low, high = ((share + pull / 2 + step) / (1 + pull) for step in (-reach, reach))
+    return max(low, 0), min(high, 1)
+
+
+def share_interval(hits: Truth, patients: NDArray[np.intp]) -> tuple[float, float]:
+    """Wilson's, on fewer films where one patient's agree. `patients` are small whole numbers."""
+    share = float(hits.mean())
+    errors = (hits - share) / len(hits)
+    return wilson(share, min(len(hits), _effective_films(share, errors, patients, patients)))
+
+
+def auroc_interval(truth: Truth, scores: Scores, patients: NDArray[np.intp]) -> tuple[float, float]:
+    """From DeLong's variance, summed by patient. It is `intervals` without the resampling."""
+    placements = _placements(truth, scores)
+    area = float(placements[truth].mean())
+    errors = (placements - area) / np.where(truth, truth.sum(), (~truth).sum())
+    fewer = min(patients[truth], patients[~truth], key=len)
+    return wilson(area, _effective_films(area, errors, patients, fewer))
+
+
+def _effective_films(
+    share: float, errors: Scores, patients: NDArray[np.intp], otherwise: NDArray[np.intp]
+) -> float:
+    """How many independent films would vary as much. If none varies, one for each patient."""
+    variance = float(np.square(np.bincount(patients, errors)).sum())
+    return share * (1 - share) / variance if variance > 1e-20 else len(np.unique(otherwise))
 
 
 def calibration_error(truth: Truth, scores: Scores) -> float:
@@ -102,8 +163,8 @@ def cut_for_precision(wanted: float, truth: Truth, scores: Scores) -> float | No
     """The lowest cut that reaches it, if any does."""
     if not truth.any():
         return None
-    precision, _, cuts = metrics.precision_recall_curve(truth, scores)
-    reached = cuts[precision[:-1] >= wanted]
+    cuts, precision, _ = _precisions(truth, scores)
+    reached = cuts[precision >= wanted]
     return float(reached.min()) if len(reached) else None
 
 
@@ -113,6 +174,8 @@ def cautious_cut(positives: Scores, sensitivity: float, confidence: float) -> fl
     It is an order statistic, so it assumes nothing of the scores' distribution. With too few
     positives to be that sure, it is half the lowest of them.
     """
+    from scipy import stats  # Only training comes here.
+
     allowed = stats.binom.cdf(np.arange(len(positives)), len(positives), 1 - sensitivity)
     missed = np.flatnonzero(allowed <= 1 - confidence)
     return float(np.sort(positives)[missed[-1]] if len(missed) else positives.min() / 2)

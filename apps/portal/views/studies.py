@@ -3,6 +3,7 @@
 from django.http import HttpResponse, HttpResponseBadRequest, HttpResponseBase
 from django.shortcuts import render
 
+from apps.quality.drift import open_notices
 from apps.reports.dashboard import Period, dashboard
 from apps.studies import tables
 from apps.studies.filters import StudyFilter
@@ -41,6 +42,7 @@ def dashboard_page(request: ClinicRequest) -> HttpResponse:
     figures = dashboard(request.clinic, Period.or_default(request.GET.get("period")))
     context = {
         "dashboard": figures,
+        "drift_notices": open_notices(),
         "periods": Period.choices,
         "columns": charts.columns(figures.intervals),
         "time_to_sign": charts.bars(figures.time_to_sign),

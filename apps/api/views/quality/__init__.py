@@ -1,0 +1,1 @@
+"""How the model does on a clinic's own films. For its clinicians and admins."""
