@@ -64,7 +64,6 @@ clinic_pages = [
     path("patients/<uuid:pk>/merge/", corrections.merge_patient, name="patient-merge"),
     path("patients/<uuid:pk>/", patients.patient_page, name="patient"),
     path("patients/<uuid:pk>/upload/", upload.upload, name="patient-upload"),
-    path("quality/", include("apps.portal.views.quality.urls")),
     path("model/", model.model_card, name="model-card"),
     path("model/<slug:model_hash>/", model.model_card, name="model-card"),
 ]
@@ -79,5 +78,6 @@ urlpatterns = [
     path("sign-in/", sign_in, name="sign-in"),
     path("sign-out/", before_second_factor(LogoutView.as_view()), name="sign-out"),
     path("two-factor/", entry.two_factor, name="two-factor"),
+    path("c/<slug:clinic>/quality/", include("apps.portal.views.quality.urls")),
     path("c/<slug:clinic>/", include(clinic_pages)),
 ]

@@ -7,6 +7,7 @@ from uuid import UUID
 import numpy as np
 from django.db import models
 from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models.lookups import IsNull
 from django.utils.translation import gettext_lazy as _
 from numpy.typing import NDArray
 
@@ -70,18 +71,19 @@ def _rows() -> Iterator[tuple]:
         When(film__study__patient=None, then="film__study__sent_birth_date"),
         default="film__study__patient__birth_date",
     )
+    is_read = IsNull(F("film__study__unread_since"), True)
     of_study = ["patient", "taken_on", "received_on", "is_prior", "finding"]
     rows = analyses.order_by("-created_at").values_list(
         *("film__study", "film__machine", "film__view", "film__stated_age", "model", "head"),
-        *("score", birth_date, Q(film__study__unread_since=None)),
+        *("score", birth_date, is_read),
         *(f"film__study__{name}" for name in of_study),
     )
-    for study, machine, view, age, model, head, score, born, is_read, *rest in rows.iterator():
+    for study, machine, view, age, model, head, score, born, stands, *rest in rows.iterator():
         patient, taken_on, received_on, is_prior, finding = rest
         yield (
             *map(code, (study, patient or study, machine, model)),
             *(taken_on.toordinal(), received_on.toordinal()),
-            *(is_prior, is_read and finding in DEFINITE, is_read and finding == Finding.PNEUMONIA),
+            *(is_prior, stands and finding in DEFINITE, stands and finding == Finding.PNEUMONIA),
             *(score, years_between(born, taken_on) if born and born <= taken_on else age),
             *(head, frontal_view(view)),
         )

@@ -123,20 +123,24 @@ class ThresholdsForm(forms.Form):
         thresholds.change(to=self.choice(), by=by)
 
 
-class ModelField(forms.ModelChoiceField):
-    def label_from_instance(self, model: Any) -> str:
-        words = {"model": model, "recipe": model.recipe, "day": date_format(model.installed_at)}
-        return _("%(model)s (recipe %(recipe)s, installed %(day)s)") % words
-
-
 class RehearsalForm(SpanForm):
-    candidate = ModelField(InstalledModel.objects.none(), label=_("Model to try"), empty_label=None)
+    candidate = forms.CharField(label=_("Model to try"), max_length=64, widget=forms.Select)
     field_order = ["candidate", "span"]
 
     def __init__(self, *args: Any, clinic: Clinic) -> None:
         super().__init__(*args)
-        self.candidates = rehearsals.candidates(clinic)
-        self.fields["candidate"].queryset = self.candidates  # type: ignore[attr-defined]
+        self.candidates = {model.hash: model for model in rehearsals.candidates(clinic)}
+        label = _("%(model)s (recipe %(recipe)s, installed %(day)s)")
+        self.fields["candidate"].widget.choices = [
+            (pk, label % {"model": m, "recipe": m.recipe, "day": date_format(m.installed_at)})
+            for pk, m in self.candidates.items()
+        ]
+
+    def clean_candidate(self) -> InstalledModel:
+        if model := self.candidates.get(self.cleaned_data["candidate"]):
+            return model
+        message = _("Choose an installed model that the clinic doesn't use.")
+        raise forms.ValidationError(message, "invalid_choice")
 
     def apply(self, by: Membership) -> Rehearsal:
         return rehearsals.start(**self.cleaned_data, by=by)

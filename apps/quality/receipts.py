@@ -18,7 +18,7 @@ from apps.inference.films import GATE_REFUSALS
 from apps.inference.models import Analysis, InstalledModel
 from apps.inference.results import Result
 from apps.inference.scoring import assess_file
-from apps.reports.models import Addendum, Report
+from apps.reports.models import Signed
 from apps.studies.models import Film, Study
 from apps.studies.readers import UnusableFile
 from apps.studies.services import by_precedence
@@ -136,7 +136,7 @@ def _assessor(model: InstalledModel) -> Assessor:
     """In float32, which every processor has, so that only the stored result was rounded."""
     bundle = registry.stored_bundle(model)
     backbone = open_backbone(bundle.backbone, bundle.preprocessing, float32=True)
-    return Assessor(bundle, backbone, model.gatekeeper and _assessor(model.gatekeeper))
+    return Assessor(bundle, backbone, _assessor(model.gatekeeper) if model.gatekeeper else None)
 
 
 def _nudged(assessor: Assessor, by: float) -> Assessor:
@@ -145,7 +145,7 @@ def _nudged(assessor: Assessor, by: float) -> Assessor:
     return Assessor(replace(bundle, gate=gate), assessor.backbone, keeper and _nudged(keeper, by))
 
 
-def _pdf(signed: Report | Addendum) -> Check:
+def _pdf(signed: Signed) -> Check:
     try:
         with signed.pdf.open() as file:
             same = hashlib.sha256(file.read()).hexdigest() == signed.pdf_sha256

@@ -118,5 +118,5 @@ def _end(rehearsal: Rehearsal, state: State, by: Membership) -> None:
 
 
 def _audit(rehearsal: Rehearsal, action: str, by: Membership) -> None:
-    models = {"baseline": rehearsal.baseline_id, "candidate": rehearsal.candidate_id}
-    audit(by=by.user, action=action, subject=rehearsal, **models)
+    was, tried = rehearsal.baseline_id, rehearsal.candidate_id
+    audit(by=by.user, action=action, subject=rehearsal, baseline=was, candidate=tried)

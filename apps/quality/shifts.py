@@ -14,7 +14,7 @@ Values = NDArray[np.float64]
 WINDOWS = (25, 50, 100, 200)  # A gross fault shows in a few films, and a slight one needs many.
 LEAST_PAST, MOST_PAST = 100, 1000
 # A window's p-value must be under this, divided by how many such windows a month's films fill.
-STRICTNESS = 0.001
+STRICTNESS = 0.0001
 # A busy machine can prove a shift too small to matter.
 LEAST_GAP_IN_SCORES, LEAST_RISE_IN_REFUSALS = 0.2, 0.05
 

@@ -10,7 +10,9 @@ document.addEventListener("input", ({ target }) => {
     }
   } else {
     form.elements.preset.value = "own";
-    if (target.dataset.moves) form.elements[target.dataset.moves].value = Number(target.value).toFixed(3);
+    // The sliders share one scale, and each stops at its own number's limits.
+    const number = form.elements[target.dataset.moves];
+    if (number) number.value = Math.min(Math.max(target.value, number.min), number.max).toFixed(3);
   }
   for (const slider of form.querySelectorAll("[data-moves]")) slider.value = form.elements[slider.dataset.moves].value;
 });
