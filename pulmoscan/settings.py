@@ -203,7 +203,7 @@ Q_CLUSTER = {
 CHORES = {
     "apps.reports.alerts.send_alerts": 30,
     "apps.quality.counts.recount_due": 15,
-    "apps.quality.rehearsals.run_waiting": 5,
+    "apps.quality.rehearsals.run_waiting": 10,
     "apps.reports.erasure.apply_retention": 60 * 60,
     "apps.accounts.expiry.delete_expired": 60 * 60,
 }

@@ -53,6 +53,18 @@ BY_NAME = [
         "api-film-override api-film-take-out api-patient-merge",
     ),
     (ADMINS, "api-audit api-export api-patient-erase"),
+    (
+        CLINICIANS,
+        "accuracy disagreements thresholds drift drift-close rehearsals rehearsal "
+        "rehearsal-studies films-export api-accuracy api-disagreements api-thresholds "
+        "api-thresholds-preview api-drift api-drift-close api-rehearsals api-rehearsal "
+        "api-films-export",
+    ),
+    (
+        ADMINS,
+        "thresholds-save rehearsal-adopt rehearsal-decline api-rehearsal-adopt "
+        "api-rehearsal-decline",
+    ),
 ]
 
 # The Django admin, by model. Its pages that belong to no model are for ADMINS | OPERATOR.

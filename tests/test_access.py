@@ -16,6 +16,9 @@ from apps.accounts.models import MachineKey
 from apps.accounts.services import create_user, working_in
 from apps.inference import queue
 from apps.inference.results import FILM_FILES
+from apps.quality import rehearsals
+from apps.quality.cases import Span
+from apps.quality.models import DriftNotice
 from tests import access_rules as rules
 from tests.conftest import PASSWORD, amend, member, sign, sign_in_with_both_factors, work
 from tests.films import another
@@ -81,6 +84,12 @@ def rows(clinic, send, by):
             "invitations": joining.invite(email="a@example.org", role="admin", by=admin).invitation,
             "keys": MachineKey.objects.get(),
             "model": report.analysis.model,
+            "notices": DriftNotice.objects.create(
+                clinic=clinic, sign="adult", since=study.received_at, films=25, before=0, after=1
+            ),
+            "rehearsals": rehearsals.start(
+                candidate=report.analysis.model, span=Span.ALL, by=admin
+            ),
         }
 
 

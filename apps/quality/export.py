@@ -1,17 +1,18 @@
 """A clinic's signed films as a data set: pixels and findings, and nothing that says whose."""
 
-import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from io import BytesIO
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.crypto import salted_hmac
-from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
 from PIL import Image
 
+from apps.accounts.archives import zip_response
 from apps.accounts.models import Clinic, Membership, User
 from apps.accounts.services import audit, require_clinician, working_in
 from apps.accounts.spreadsheets import csv_chunks
@@ -52,9 +53,10 @@ def studies_to_export(taken_from: date = date.min) -> QuerySet[Study]:
 def download(*, span: Span, by: Membership) -> StreamingHttpResponse:
     require_clinician(by)
     studies = studies_to_export(span.first_day(by.clinic.today()))[:MOST_IN_A_DOWNLOAD]
+    if not studies.exists():
+        raise ValidationError(_("No scored study from that time has been signed."), "no_studies")
     files = export(clinic=by.clinic, studies=studies, by=by.user)
-    headers = {"Content-Disposition": content_disposition_header(True, "signed-films.zip")}
-    return StreamingHttpResponse(_zipped(files), content_type="application/zip", headers=headers)
+    return zip_response("signed-films.zip", ((name, [content]) for name, content in files))
 
 
 def export(*, clinic: Clinic, studies: QuerySet[Study], by: User | None) -> Iterator[File]:
@@ -116,34 +118,3 @@ def _row(film: Film) -> list[object]:
 def _made_up(pk: UUID) -> str:
     """The same in every export, and of no use without the server's secret key."""
     return salted_hmac(__name__, pk.bytes, algorithm="sha256").hexdigest()[:16]
-
-
-class _Pipe:
-    """Takes what zipfile writes. It can't seek, so zipfile never goes back to change it."""
-
-    def __init__(self) -> None:
-        self.chunks: list[bytes] = []
-
-    def write(self, chunk: bytes) -> int:
-        self.chunks.append(chunk)
-        return len(chunk)
-
-    def flush(self) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
-
-    def take(self) -> bytes:
-        taken, self.chunks = b"".join(self.chunks), []
-        return taken
-
-
-def _zipped(files: Iterable[File]) -> Iterator[bytes]:
-    pipe = _Pipe()
-    with zipfile.ZipFile(pipe, "w") as archive:
-        for name, content in files:
-            # Every entry is dated 1980. Some readers can't stream one that isn't deflated.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=0)
-            yield pipe.take()
-    yield pipe.take()

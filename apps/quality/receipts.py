@@ -19,7 +19,7 @@ from apps.inference.models import Analysis, InstalledModel
 from apps.inference.results import Result
 from apps.inference.scoring import assess_file
 from apps.reports.models import Signed
-from apps.studies.models import Film, Study
+from apps.studies.models import Film, Status, Study
 from apps.studies.readers import UnusableFile
 from apps.studies.services import by_precedence
 
@@ -31,7 +31,7 @@ class Rounding:
     """How far a result may be from the same one in float32."""
 
     score: float
-    heat: float  # In any cell of the activation map
+    heat: float  # In any cell of the activation map, or in their mean, the margin
     gate: float  # In the gate's chance of a frontal chest
 
 
@@ -65,9 +65,9 @@ def _film(film: Film) -> Iterator[Check]:
         return
     yield Check(str(film), True, f"the file is the one that arrived, SHA-256 {film.sha256}")
     latest = Result(film).analysis
-    if latest is None:
+    if film.status in (Status.QUEUED, Status.FAILED):
         yield Check(str(film), True, f"it is {film.status}, so it has no result to check")
-    elif not film.rejected_because and latest.outcome != film.outcome:
+    elif not film.rejected_because and not (latest and latest.outcome == film.outcome):
         yield Check(str(film), False, "its result is not that of its latest analysis")
     for analysis in film.analyses.all():
         when = timezone.localtime(analysis.created_at)
@@ -115,6 +115,8 @@ def _compared(analysis: Analysis, found: Assessment, rounding: Rounding) -> tupl
 def _fault(analysis: Analysis, estimate: Estimate, rounding: Rounding) -> str:
     if analysis.score is None or abs(analysis.score - estimate.score) > rounding.score:
         return "the score differs"
+    if analysis.margin is None or abs(analysis.margin - estimate.margin) > rounding.heat:
+        return "the margin differs"
     heat_map = drawings.heat_map_of(analysis)
     if np.abs(heat_map.cells - estimate.heat_map.cells).max() > rounding.heat:
         return "the heat map differs"

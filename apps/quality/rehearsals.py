@@ -17,7 +17,7 @@ from apps.accounts.services import audit, require_admin, take_turn
 from apps.inference import cut_points, registry
 from apps.inference.engine.bundle import BundleError
 from apps.inference.models import InstalledModel
-from apps.studies.models import Study
+from apps.studies.models import Film, Status, Study
 
 from .cases import Span
 from .models import Rehearsal
@@ -90,15 +90,21 @@ def decline(*, rehearsal: Rehearsal, by: Membership) -> None:
 
 
 def unheld() -> QuerySet[Rehearsal]:
-    """Those that wait for someone to run them, oldest first."""
+    """Those that wait for someone to run them, longest first."""
     waiting = Rehearsal.objects.filter(state=State.RUNNING, leased_until__lte=timezone.now())
-    return waiting.filter(clinic__status=Clinic.Status.ACTIVE).order_by("started_at")
+    return waiting.filter(clinic__status=Clinic.Status.ACTIVE).order_by("leased_until")
+
+
+def films_are_waiting() -> bool:
+    """In any clinic."""
+    with scopes_disabled():
+        return Film.objects.filter(status=Status.QUEUED).exists()
 
 
 def run_waiting() -> None:
     """In a process of its own, which gives the model's memory back and can crash alone."""
     with scopes_disabled():
-        if not unheld().exists():
+        if not unheld().exists() or films_are_waiting():
             return
     command = [sys.executable, "-m", "pulmoscan", "rehearse"]
     subprocess.run(command, cwd=Path(__file__).parents[2], stdin=subprocess.DEVNULL, check=True)

@@ -30,12 +30,17 @@ logger = logging.getLogger(__name__)
 State = Rehearsal.State
 LEASE = timedelta(minutes=2)
 MOST_ATTEMPTS = 3
-STUDIES_IN_A_BATCH = 25
+STUDIES_IN_A_BATCH, BATCHES_IN_A_TURN = 25, 40
 SECONDS_BETWEEN_LOOKS = 0.5
+NICENESS = 19
 
 
 class Interrupted(Exception):
     """The rehearsal was ended, or is now another's, or the worker that began it has gone."""
+
+
+class UnreadableFilm(Exception):
+    """Its stored file is lost or damaged."""
 
 
 class Run:
@@ -46,13 +51,16 @@ class Run:
 
     def __init__(self, rehearsal: Rehearsal) -> None:
         self.rehearsal, self.parent = rehearsal, os.getppid()
-        self.idle = ThreadPoolExecutor(1, initializer=os.nice, initargs=(19,))
+        self.idle = ThreadPoolExecutor(1, initializer=os.nice, initargs=(NICENESS,))
 
-    def to_the_end(self) -> None:
+    def take_a_turn(self) -> None:
+        """Only so many studies, so that a large clinic's rehearsal can't hold up a small one's."""
         with self.idle:
-            while studies := self._next_studies():
+            for _ in range(BATCHES_IN_A_TURN):
+                if not (studies := self._next_studies()):
+                    self._hold(state=State.FINISHED)
+                    break
                 self._keep([self._trial(study) for study in studies])
-            self._hold(state=State.FINISHED)
 
     def _next_studies(self) -> list[Study]:
         rehearsal = self.rehearsal
@@ -107,7 +115,7 @@ class Run:
                 raise Interrupted
             if self.rehearsal.leased_until - timezone.now() < LEASE / 2:
                 self._hold(attempts=0)
-            if not films_are_waiting():
+            if not rehearsals.films_are_waiting():
                 return
             time.sleep(SECONDS_BETWEEN_LOOKS)
 
@@ -127,12 +135,8 @@ class Run:
             raise Interrupted
 
 
-class UnreadableFilm(Exception):
-    pass
-
-
 def run_next() -> bool:
-    """Runs the rehearsal that has waited longest, if there is one."""
+    """Gives a turn to the rehearsal that has waited longest. False if there is no more to do."""
     with scopes_disabled():
         waiting = rehearsals.unheld().select_related(
             "baseline__gatekeeper", "candidate__gatekeeper"
@@ -141,30 +145,25 @@ def run_next() -> bool:
     if rehearsal is None:
         return False
     with working_in(rehearsal.clinic):
-        if rehearsal.attempts >= MOST_ATTEMPTS:  # It keeps killing its process.
+        if rehearsal.attempts >= MOST_ATTEMPTS:  # It keeps failing, or killing its process.
             _lease(rehearsal, state=State.FAILED)
         elif _lease(rehearsal, attempts=F("attempts") + 1):
             try:
-                Run(rehearsal).to_the_end()
+                Run(rehearsal).take_a_turn()
             except Interrupted:
                 return False
             except Exception:
-                logger.exception("Couldn't finish %s", rehearsal)
-                _lease(rehearsal, state=State.FAILED)
+                logger.exception("Couldn't carry on with %s", rehearsal)
+            _lease(rehearsal, timedelta())
     return True
 
 
-def films_are_waiting() -> bool:
-    with scopes_disabled():
-        return Film.objects.filter(status=Status.QUEUED).exists()
-
-
-def _lease(rehearsal: Rehearsal, **changes: Any) -> bool:
-    """Takes or renews it, unless someone else has changed the rehearsal."""
+def _lease(rehearsal: Rehearsal, length: timedelta = LEASE, **changes: Any) -> bool:
+    """Takes, renews or ends it, unless someone else has changed the rehearsal."""
     unchanged = Rehearsal.objects.filter(
         pk=rehearsal.pk, state=State.RUNNING, leased_until=rehearsal.leased_until
     )
-    rehearsal.leased_until = timezone.now() + LEASE
+    rehearsal.leased_until = timezone.now() + length
     return bool(unchanged.update(leased_until=rehearsal.leased_until, **changes))
 
 

@@ -203,5 +203,5 @@ def test_figures_counted_at_other_cut_points_are_never_shown(clinic, page, monke
 
 @pytest.mark.parametrize("query", ["span=ever", "head=cat", "model=0", "model=%00"])
 def test_a_bad_question_is_refused(client, page, api_as, by, query):
-    assert client.get(f"/c/hill/quality/?{query}").status_code == 404
+    assert client.get(f"/c/hill/quality/?{query}").status_code == 400
     assert api_as(by.user).get(f"/api/v1/quality/accuracy/?{query}").status_code == 400

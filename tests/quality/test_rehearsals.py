@@ -7,6 +7,7 @@ from django.utils import timezone
 from sklearn.metrics import roc_auc_score
 
 from apps.accounts.models import AuditEntry
+from apps.accounts.services import working_in
 from apps.inference import registry, tasks
 from apps.inference.models import Analysis
 from apps.quality import counts, rehearsals, trials
@@ -14,10 +15,18 @@ from apps.quality.cases import Span
 from apps.quality.models import Rehearsal, Trial
 from apps.studies.models import Film, Study
 from tests import films
-from tests.conftest import command, sign, work
+from tests.conftest import command, member, sign, work
 from tests.quality.rows import CUTS, drawn, scored
 
 pytestmark = pytest.mark.usefixtures("in_clinic")
+
+
+@pytest.fixture(autouse=True)
+def niceness(monkeypatch):
+    """Gives the real one. At that, other tests would starve these."""
+    real = trials.NICENESS
+    monkeypatch.setattr(trials, "NICENESS", 0)
+    return real
 
 
 @pytest.fixture
@@ -94,16 +103,17 @@ def test_accuracy_is_compared_on_the_studies_that_both_scored(
 
 
 def test_it_waits_for_any_clinics_film_and_scores_at_the_lowest_priority(
-    sick, send, other_clinic, start, monkeypatch
+    sick, send, other_clinic, start, monkeypatch, niceness
 ):
     start()
     send(to=other_clinic)
-    events, score, ours = [], trials._score, os.nice(0)
+    events, ours = [], os.nice(0)
 
     def watched(*arguments):
         events.append(f"rehearsed at {os.nice(0)}")
-        return score(*arguments)
+        return "adult", 0.5, ""
 
+    monkeypatch.setattr(trials, "NICENESS", niceness)
     monkeypatch.setattr(trials, "_score", watched)
     monkeypatch.setattr(trials.time, "sleep", lambda _: (events.append("waited"), work()))
     trials.run_next()
@@ -126,6 +136,20 @@ def test_it_carries_on_where_a_dead_process_left_off(send, sick, start, monkeypa
     assert Trial.objects.filter(candidate_score=0.123).count() == 1
 
 
+def test_clinics_take_turns(clinic, other_clinic, start, timid, monkeypatch):
+    monkeypatch.setattr(trials, "BATCHES_IN_A_TURN", 1)
+    for each in (clinic, other_clinic):
+        scored(each, [None] * 30, film={"rejected_because": "Moved"})
+    start()
+    with working_in(other_clinic):
+        theirs = member(other_clinic, "admin").memberships.get()
+        rehearsals.start(candidate=timid, span=Span.ALL, by=theirs)
+        trials.run_next(), trials.run_next()
+        assert state() == ("running", 25)
+    command("rehearse")
+    assert state() == ("finished", 30)
+
+
 def test_one_that_keeps_dying_or_has_a_damaged_model_fails(
     sick, start, admin, timid, settings, monkeypatch
 ):
@@ -137,7 +161,7 @@ def test_one_that_keeps_dying_or_has_a_damaged_model_fails(
     start()
     (settings.MEDIA_ROOT / "models" / timid.hash / "heads.safetensors").write_bytes(b"")
     monkeypatch.setattr(tasks, "warm", tasks.warm.__wrapped__)
-    trials.run_next()
+    command("rehearse")
     assert state() == ("failed", 0)
 
 

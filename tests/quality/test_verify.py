@@ -95,6 +95,11 @@ def test_a_changed_tier_fails(study, kinds, fault):
     assert fault in faults(study)
 
 
+def test_a_result_with_no_analysis_fails(study):
+    Analysis.objects.all().delete()
+    assert "not that of its latest analysis" in faults(study)
+
+
 def test_a_changed_heat_map_or_a_false_refusal_fails(study):
     activation = Analysis.objects.get().activation
     Analysis.objects.update(activation=activation | {"cells": activation["cells"][::-1]})

@@ -45,7 +45,7 @@ class ClinicAdmin(Guarded):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         if obj is None:
             return ["name", "slug", "time_zone", "applicant_email"]
-        return [*self.get_readonly_fields(request, obj), *SettingsForm.Meta.fields, "tier_preset"]
+        return [*self.get_readonly_fields(request, obj), *SettingsForm.Meta.fields]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return ["slug", "status", "applicant_email", "application"] if obj else []

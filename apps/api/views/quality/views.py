@@ -24,6 +24,7 @@ from . import serializers
 
 
 class QualityView(ClinicView):
+    for_keys = {}
     filter_backends = ()
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:

@@ -5,9 +5,9 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
+from django.core.exceptions import BadRequest, ValidationError
 from django.forms import BaseForm
-from django.http import Http404, HttpResponseBase
+from django.http import HttpResponseBase
 
 from apps.accounts.services import require_clinician
 
@@ -28,7 +28,7 @@ def quality_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRes
 def linked(form: Form) -> Form:
     """For a form that only our own links and buttons fill in."""
     if not form.is_valid():
-        raise Http404
+        raise BadRequest
     return form
 
 
