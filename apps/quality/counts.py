@@ -19,7 +19,7 @@ from .figures import Figures
 from .models import Count, Rehearsal
 
 logger = logging.getLogger(__name__)
-MOST_COUNTED_LIVE = 2000  # Studies
+MOST_COUNTED_LIVE = 1000  # Studies
 # Between counts. It grows with the server, so that counting takes the same small share of a core.
 LEAST_PAUSE, PAUSE_A_STUDY = timedelta(minutes=1), timedelta(milliseconds=5)
 GRACE = timedelta(minutes=10)

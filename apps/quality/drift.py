@@ -15,8 +15,7 @@ from apps.accounts.models import Clinic, Membership
 from apps.accounts.services import audit, require_clinician, take_turn
 from apps.inference import registry
 from apps.inference.engine.assessment import Reason
-from apps.inference.models import Analysis
-from apps.studies.models import Machine
+from apps.studies.models import Film, Machine
 
 from . import shifts
 from .figures import Figures
@@ -96,16 +95,18 @@ def _by_machine(clinic: Clinic) -> Iterator[tuple[Machine | None, list[Exposure]
 
     So a patient's retakes count once, and rejecting or overriding a film doesn't hide it.
     """
-    analyses = Analysis.objects.filter(
-        model=registry.model_for(clinic), film__is_prior=False, film__study__withdrawn_because=""
-    ).order_by("-film__received_at", "-created_at")
-    columns = ("film__study", "reason", "film__received_at", "head", "score")
+    ours = registry.model_for(clinic).hash
+    films = Film.objects.filter(is_prior=False, study__withdrawn_because="")
+    rows = films.order_by("-received_at", "-analyses__created_at").values_list(
+        *("study", "analyses__model", "analyses__reason"),
+        *("received_at", "analyses__head", "analyses__score"),
+    )
     for machine in [*sorted(Machine.objects.all(), key=machine_name), None]:
-        newest = analyses.filter(film__machine=machine).values_list(*columns)[:MOST_FILMS]
+        # Asked to filter by model, SQLite reads every analysis and not just the newest films'.
         firsts = {
             study: Exposure(*exposure)
-            for study, reason, *exposure in newest
-            if reason not in NOT_THE_MACHINES_FAULT
+            for study, model, reason, *exposure in rows.filter(machine=machine)[:MOST_FILMS]
+            if model == ours and reason not in NOT_THE_MACHINES_FAULT
         }
         if firsts:
             yield machine, sorted(firsts.values(), key=lambda exposure: exposure.at)

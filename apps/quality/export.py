@@ -76,10 +76,8 @@ def _files(clinic: Clinic, chosen: list[UUID]) -> Iterator[File]:
     rows, lost = [], 0
     for pk in chosen:
         with working_in(clinic):
-            standing = _exported_films().filter(
-                pk=pk, study__in=labelled_studies().filter(films=pk)
-            )
-            if not (film := standing.select_related("study__patient").first()):
+            film = _exported_films().select_related("study__patient").filter(pk=pk).first()
+            if not (film and labelled_studies().filter(pk=film.study_id).exists()):
                 continue  # It has just been erased, withdrawn or reopened.
             try:
                 png = _pixels(film)

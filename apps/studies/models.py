@@ -280,7 +280,10 @@ class Film(ClinicOwned, Outcome):
             *Outcome.Meta.constraints,
             models.UniqueConstraint("clinic", "sha256", "number_key", name="a_repeat_is_one_film"),
         ]
-        indexes = [models.Index(fields=["status", "is_prior", "received_at"])]
+        indexes = [
+            models.Index(fields=["status", "is_prior", "received_at"]),
+            models.Index(fields=["clinic", "machine", "received_at"]),
+        ]
 
     @property
     def age(self) -> float | None:
