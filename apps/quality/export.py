@@ -22,6 +22,7 @@ from apps.studies import readers
 from apps.studies.models import Film, Finding, Status, Study
 
 from .cases import Span, frontal_view, labelled_studies
+from .originals import read_if_whole
 
 File = tuple[str, bytes]
 MOST_IN_A_DOWNLOAD = 2000  # Studies
@@ -79,9 +80,7 @@ def _files(clinic: Clinic, chosen: list[UUID]) -> Iterator[File]:
             film = _exported_films().select_related("study__patient").filter(pk=pk).first()
             if not (film and labelled_studies().filter(pk=film.study_id).exists()):
                 continue  # It has just been erased, withdrawn or reopened.
-            try:
-                png = _pixels(film)
-            except (OSError, readers.UnusableFile):
+            if (png := _pixels(film)) is None:
                 lost += 1
                 continue
         rows.append(_row(film))
@@ -91,9 +90,13 @@ def _files(clinic: Clinic, chosen: list[UUID]) -> Iterator[File]:
     yield "README.txt", ABOUT.format(films=len(rows), lost=lost).encode()
 
 
-def _pixels(film: Film) -> bytes:
+def _pixels(film: Film) -> bytes | None:
     """As the model saw them, and without loss, so that `evaluate` gives the same score."""
-    picture, analysis = readers.read_pixels(film.read(), apart=True), Result(film).analysis
+    try:
+        picture = readers.read_pixels(read_if_whole(film) or b"", apart=True)
+    except readers.UnusableFile:
+        return None
+    analysis = Result(film).analysis
     for correction in analysis.corrections if analysis else ():
         picture = put_right(picture, Sight(correction))
     bare = Image.frombytes("L", picture.size, picture.tobytes())  # With no profile or comment

@@ -23,6 +23,8 @@ from apps.studies.models import Film, Status, Study
 from apps.studies.readers import UnusableFile
 from apps.studies.services import by_precedence
 
+from .originals import read_if_whole
+
 EXACT_RUNTIMES = ("openvino-float32", "pytorch-cpu-float32")
 
 
@@ -58,10 +60,8 @@ def verify(study: Study) -> Iterator[Check]:
 
 
 def _film(film: Film) -> Iterator[Check]:
-    try:
-        data = film.read()
-    except OSError as error:
-        yield Check(str(film), False, f"its file is lost or changed: {error.strerror or error}")
+    if (data := read_if_whole(film)) is None:
+        yield Check(str(film), False, "its file is lost, or is not the one that arrived")
         return
     yield Check(str(film), True, f"the file is the one that arrived, SHA-256 {film.sha256}")
     latest = Result(film).analysis
@@ -151,6 +151,6 @@ def _pdf(signed: Signed) -> Check:
     try:
         with signed.pdf.open() as file:
             same = hashlib.sha256(file.read()).hexdigest() == signed.pdf_sha256
-    except OSError:
+    except FileNotFoundError:
         same = False
     return Check(str(signed), same, f"its PDF is {'as signed' if same else 'lost or changed'}")

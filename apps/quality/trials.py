@@ -17,6 +17,7 @@ from apps.inference import cut_points, tasks
 from apps.inference.engine.population import population_for
 from apps.inference.engine.tiers import Preset
 from apps.inference.models import InstalledModel
+from apps.inference.outages import is_outage
 from apps.inference.results import Result, with_results
 from apps.inference.scoring import assess_file
 from apps.studies.models import OVERRIDDEN, Film, Status, Study, unscored
@@ -25,6 +26,7 @@ from apps.studies.services import REJECTED, by_precedence
 
 from . import rehearsals
 from .models import Rehearsal, Trial
+from .originals import read_if_whole
 
 logger = logging.getLogger(__name__)
 State = Rehearsal.State
@@ -152,7 +154,11 @@ def run_next() -> bool:
                 Run(rehearsal).take_a_turn()
             except Interrupted:
                 return False
-            except Exception:
+            except Exception as error:
+                if is_outage(error):  # No fault of the model's. It waits out a lease.
+                    logger.warning("%s waits for the database or the storage: %r", rehearsal, error)
+                    _lease(rehearsal, attempts=0)
+                    return False
                 logger.exception("Couldn't carry on with %s", rehearsal)
             _lease(rehearsal, timedelta())
     return True
@@ -169,10 +175,8 @@ def _lease(rehearsal: Rehearsal, length: timedelta = LEASE, **changes: Any) -> b
 
 def _score(model: InstalledModel, film: Film, age: float | None) -> tuple[str, float | None, str]:
     """The head, the score, and the reason if there is none."""
-    try:
-        data = film.read()
-    except OSError as error:
-        raise UnreadableFilm from error
+    if (data := read_if_whole(film)) is None:
+        raise UnreadableFilm
     assessor = tasks.warm(model)
     try:
         found = assess_file(assessor, data, age, Preset.SCREENING, ignore_gate=film.ignore_gate)

@@ -57,6 +57,7 @@ class Priority(models.IntegerChoices):
 
 
 OVERRIDDEN = "gate_overridden"  # The only reason that an assessed film can have
+QUEUED = Q(status=Status.QUEUED)
 CURRENT = Q(is_prior=False, withdrawn_because="")
 UNREAD = Q(unread_since__isnull=False, withdrawn_because="")
 SIGNED = Q(unread_since__isnull=True, withdrawn_because="") & ~Q(finding="")
@@ -247,6 +248,10 @@ class Study(ClinicOwned, Outcome):
         return Identity(self.sent_number, self.sent_name, self.sent_birth_date, self.sent_sex)
 
 
+class Altered(Exception):
+    """A stored file is not the one that arrived."""
+
+
 class Film(ClinicOwned, Outcome):
     """One exposure, as the bytes that arrived. Its outcome is that of its latest analysis."""
 
@@ -271,7 +276,9 @@ class Film(ClinicOwned, Outcome):
     rejected_because = models.CharField(max_length=200, blank=True)  # Set on a bad exposure
     is_prior = models.BooleanField(default=False)  # As its study; here for the queue's index
     ignore_gate = models.BooleanField(default=False)  # A clinician asked for a score anyway.
+    turn = models.BigIntegerField(default=0)  # Its place in the queue
     attempts = models.PositiveSmallIntegerField(default=0)
+    lease = models.UUIDField(null=True, blank=True)  # Known to the worker that holds it
     leased_until = models.DateTimeField(null=True, blank=True)
 
     class Meta:
@@ -281,7 +288,16 @@ class Film(ClinicOwned, Outcome):
             models.UniqueConstraint("clinic", "sha256", "number_key", name="a_repeat_is_one_film"),
         ]
         indexes = [
-            models.Index(fields=["status", "is_prior", "received_at"]),
+            models.Index(
+                fields=["is_prior", "turn", "received_at"], condition=QUEUED, name="queue"
+            ),
+            models.Index(
+                fields=["clinic", "sent_by", "is_prior", "turn"], condition=QUEUED, name="turns"
+            ),
+            models.Index(
+                fields=["leased_until"], condition=Q(attempts__gt=0) & QUEUED, name="tried"
+            ),
+            models.Index(fields=["status", "received_at"]),
             models.Index(fields=["clinic", "machine", "received_at"]),
         ]
 
@@ -293,11 +309,11 @@ class Film(ClinicOwned, Outcome):
         return who.age_on(study.taken_on, self.stated_age)
 
     def read(self) -> bytes:
-        """The bytes that arrived, or an OSError."""
+        """The bytes that arrived."""
         with self.original.open() as file:
             data = file.read()
         if hashlib.sha256(data).hexdigest() != self.sha256:
-            raise OSError("The stored file is not the one that arrived")
+            raise Altered
         return data
 
 

@@ -3,6 +3,7 @@ import sys
 from datetime import date
 
 import pytest
+from django.core.management import CommandError
 from django.utils import timezone
 from sklearn.metrics import roc_auc_score
 
@@ -163,6 +164,20 @@ def test_one_that_keeps_dying_or_has_a_damaged_model_fails(
     monkeypatch.setattr(tasks, "warm", tasks.warm.__wrapped__)
     command("rehearse")
     assert state() == ("failed", 0)
+
+
+def test_an_outage_neither_fails_it_nor_blames_a_film(sick, start, monkeypatch):
+    def unreachable(film):
+        raise OSError("The disk isn't answering")
+
+    start()
+    monkeypatch.setattr(Film, "read", unreachable)
+    for _ in range(5):
+        Rehearsal.objects.update(leased_until=timezone.now())
+        trials.run_next()
+    assert state() == ("running", 0)
+    with pytest.raises(CommandError, match="Nothing was checked"):
+        command("verify", sick.pk)
 
 
 def test_a_lost_film_is_reported_and_an_erased_study_takes_its_trial(sick, start, page):

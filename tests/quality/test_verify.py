@@ -61,7 +61,7 @@ def test_a_changed_or_lost_file_fails(study):
     path.write_bytes(path.read_bytes() + b"\0")
     assert "not the one that arrived" in faults(study)
     path.unlink()
-    assert "lost or changed" in faults(study)
+    assert "is lost" in faults(study)
 
 
 def test_another_processors_rounding_is_allowed_and_no_more(study):

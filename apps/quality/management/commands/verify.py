@@ -6,6 +6,7 @@ from django_scopes import scopes_disabled
 
 from apps.accounts.management.base import DatabaseCommand
 from apps.accounts.services import working_in
+from apps.inference.outages import is_outage
 from apps.quality.receipts import verify
 from apps.studies.models import Study
 
@@ -21,8 +22,13 @@ class Command(DatabaseCommand):
             found = Study.objects.filter(pk=study).first()
         if found is None:
             raise CommandError(f"There is no study {study}.")
-        with working_in(found.clinic):
-            checks = list(verify(found))
+        try:
+            with working_in(found.clinic):
+                checks = list(verify(found))
+        except Exception as error:
+            if is_outage(error):
+                raise CommandError(f"Nothing was checked: {error}", returncode=2) from error
+            raise
         for check in checks:
             word = "ok" if check.stands else "FAILED"
             self.stdout.write(f"{word:6}  {check.subject}: {check.detail}")
