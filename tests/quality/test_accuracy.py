@@ -110,6 +110,7 @@ def test_only_standing_findings_on_trusted_scores_count(clinic, page, timid):
     assert set(page().context["figures"]["left_out"].values()) == {1}
 
 
+@pytest.mark.thorough
 def test_a_study_counts_once_by_its_latest_finding_and_the_film_that_speaks(send, by, page):
     def shown(query=""):
         figures = page(query).context["figures"]

@@ -25,6 +25,7 @@ def read_as(finding, *studies, **more):
     chosen.update(finding=finding, unread_since=None, **more)
 
 
+@pytest.mark.thorough
 def test_the_zip_is_a_data_set_with_nothing_that_says_whose(
     clinic, other_clinic, send, page, tmp_path
 ):

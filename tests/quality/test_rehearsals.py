@@ -46,6 +46,7 @@ def state():
     return Rehearsal.objects.values_list("state", "done").first()
 
 
+@pytest.mark.thorough
 def test_a_rehearsal_shows_what_would_change_and_changes_nothing(
     clinic, other_clinic, send, sick, by, page, timid, stored_files
 ):

@@ -63,6 +63,8 @@ class AccuracyFiguresSerializer(Serializer):
     head = CharField()
     span = CharField()
     models = serializers.ListField(child=CharField())
+    low_cut = FloatField()
+    high_cut = FloatField()
     overall = MeasuredSerializer()
     card = MeasuredSerializer(allow_null=True)
     groups = GroupSerializer(many=True)
