@@ -15,6 +15,7 @@ from apps.quality import counts, rehearsals, trials
 from apps.quality.cases import Span
 from apps.quality.models import Rehearsal, Trial
 from apps.studies.models import Film, Study
+from pulmoscan.storage import SyncedStorage
 from tests import films
 from tests.conftest import command, member, sign, work
 from tests.quality.rows import CUTS, drawn, scored
@@ -168,11 +169,12 @@ def test_one_that_keeps_dying_or_has_a_damaged_model_fails(
 
 
 def test_an_outage_neither_fails_it_nor_blames_a_film(sick, start, monkeypatch):
-    def unreachable(film):
+    def unreachable(*_):
         raise OSError("The disk isn't answering")
 
     start()
-    monkeypatch.setattr(Film, "read", unreachable)
+    for method in ("_open", "_save"):
+        monkeypatch.setattr(SyncedStorage, method, unreachable)
     for _ in range(5):
         Rehearsal.objects.update(leased_until=timezone.now())
         trials.run_next()
