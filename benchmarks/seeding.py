@@ -5,6 +5,7 @@ last day's are signed, unless `unread` says that none is.
 """
 
 import base64
+import json
 import random
 import re
 import sqlite3
@@ -21,6 +22,7 @@ from tests.films import dicom
 from tests.whole.server import Server
 
 A_DAY = 270
+REHEARSAL = uuid.UUID(int=1)
 SYLLABLES = "ba ke li mo nu ra se ti wa yo an el is or um cha dre gho pri zhu".split()  # noqa: SIM905
 
 
@@ -33,6 +35,7 @@ def seeded(folder, count, unread=False):
         with closing(sqlite3.connect(server.home / "db.sqlite3")) as database, database:
             database.execute("PRAGMA cache_size=-1000000")
             _copy(database, count, unread)
+            _rehearse(database, count)
     return server
 
 
@@ -102,6 +105,25 @@ def _copy(database, count, unread):
             reports.add(study_id=study, analysis_id=analysis, finding=finding, signed_at=at)
         for action in ("film_received", "study_viewed"):
             trail.add(action=action, subject=study, patient=patient, at=at)
+
+
+def _rehearse(database, count):
+    """A finished rehearsal over every study, of a model that calls a few more of them MEDIUM."""
+    (model,) = database.execute("select hash from inference_installedmodel").fetchone()
+    database.execute(
+        "insert into quality_rehearsal (id, clinic_id, baseline_id, candidate_id, cut_points, "
+        "taken_from, state, started_by_id, started_at, studies, done, reached, attempts, "
+        "leased_until) select ?1, clinic_id, ?2, ?2, ?3, '0001-01-01', 'finished', user_id, "
+        "created_at, ?4, ?4, created_at, 0, created_at from accounts_membership limit 1",
+        [REHEARSAL.hex, model, json.dumps({model: {"adult": [0.164, 0.65]}}), count],
+    )
+    database.execute(
+        "insert into quality_trial (id, clinic_id, rehearsal_id, study_id, received_at, head, "
+        "is_unreadable, is_overridden, baseline_tier, baseline_score, candidate_tier, "
+        "candidate_score) select id, clinic_id, ?, id, received_at, 'adult', 0, 0, tier, score, "
+        "iif(score between 0.15 and 0.2, 'MEDIUM', tier), score from studies_study",
+        [REHEARSAL.hex],
+    )
 
 
 def _outcome(chance):

@@ -58,6 +58,18 @@ BY_NAME = [
     (MEMBERS, "api-delivery-retry"),
     (READERS, "api-deliveries api-film-dicom api-report-dicom fhir-metadata fhir-search fhir-read"),
     (MEMBERS | {"upload key"}, "stow"),
+    (
+        CLINICIANS,
+        "accuracy disagreements thresholds drift drift-close rehearsals rehearsal "
+        "rehearsal-studies films-export api-accuracy api-disagreements api-thresholds "
+        "api-thresholds-preview api-drift api-drift-close api-rehearsals api-rehearsal "
+        "api-films-export",
+    ),
+    (
+        ADMINS,
+        "thresholds-save rehearsal-adopt rehearsal-decline api-rehearsal-adopt "
+        "api-rehearsal-decline",
+    ),
 ]
 
 # The Django admin, by model. Its pages that belong to no model are for ADMINS | OPERATOR.

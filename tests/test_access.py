@@ -17,6 +17,9 @@ from apps.accounts.services import create_user, working_in
 from apps.exchange.models import Arrival, Stranger
 from apps.inference import queue
 from apps.inference.results import FILM_FILES
+from apps.quality import rehearsals
+from apps.quality.cases import Span
+from apps.quality.models import DriftNotice
 from tests import access_rules as rules
 from tests.conftest import PASSWORD, amend, member, sign, sign_in_with_both_factors, work
 from tests.exchange.conftest import destination, device
@@ -89,6 +92,12 @@ def rows(clinic, send, by, closed_port):
             "deliveries": hook.deliveries.first(),
             "Patient": study.patient,
             **dict.fromkeys(["ImagingStudy", "Observation", "DiagnosticReport", "Binary"], study),
+            "notices": DriftNotice.objects.create(
+                clinic=clinic, sign="adult", since=study.received_at, films=25, before=0, after=1
+            ),
+            "rehearsals": rehearsals.start(
+                candidate=report.analysis.model, span=Span.ALL, by=admin
+            ),
         }
 
 

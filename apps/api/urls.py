@@ -1,5 +1,5 @@
 from django.contrib.auth.decorators import login_not_required
-from django.urls import path
+from django.urls import include, path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularAPIView
 
@@ -19,6 +19,7 @@ urlpatterns = [
     path("worklist/", studies.Worklist.as_view(), name="api-worklist"),
     path("needs-action/", studies.NeedsAction.as_view(), name="api-needs-action"),
     path("dashboard/", studies.Dashboard.as_view(), name="api-dashboard"),
+    path("quality/", include("apps.api.views.quality.urls")),
     path("studies/", studies.Studies.as_view(), name="api-studies"),
     path("studies.csv", files.StudiesCsv.as_view(), name="api-studies-export"),
     path("studies/<uuid:pk>/", studies.OneStudy.as_view(), name="api-study"),

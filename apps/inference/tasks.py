@@ -1,6 +1,5 @@
 """What a worker does with a film."""
 
-import hashlib
 import logging
 import time
 from dataclasses import astuple
@@ -13,6 +12,7 @@ from apps.studies.models import OVERRIDDEN, Film, Status, unscored
 from apps.studies.readers import UnusableFile
 
 from . import drawings, queue, registry
+from .cut_points import with_own_cut_points
 from .engine.assessment import Assessment
 from .engine.assessor import Assessor
 from .engine.backbone import open_backbone
@@ -25,10 +25,6 @@ from .signals import analysis_finished
 logger = logging.getLogger(__name__)
 SECONDS_IN_A_TASK = 1
 in_hand: list[Film] = []  # Another thread renews its lease.
-
-
-class Altered(Exception):
-    """A stored file is not the one that arrived."""
 
 
 def analyse_waiting() -> None:
@@ -83,10 +79,7 @@ def warm(model: InstalledModel) -> Assessor:
 def _analyse(film: Film) -> None:
     model = registry.model_for(film.clinic)
     assessor = warm(model)
-    with film.original.open() as file:
-        data = file.read()
-    if hashlib.sha256(data).hexdigest() != film.sha256:
-        raise Altered
+    data = film.read()
     analysis = Analysis(
         clinic=film.clinic,
         film=film,
@@ -101,7 +94,7 @@ def _analyse(film: Film) -> None:
         try:
             preset = Preset(film.clinic.tier_preset)
             found = assess_file(assessor, data, film.age, preset, ignore_gate=film.ignore_gate)
-            _record(analysis, found)
+            _record(analysis, with_own_cut_points(found, film.clinic, model))
         except UnusableFile as refusal:
             analysis.reason = refusal.fault
         kept = _keep(analysis)

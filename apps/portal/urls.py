@@ -104,5 +104,6 @@ urlpatterns = [
     path("password/<uidb64>/<token>/", entry.ResetPassword.as_view(), name="password-reset"),
     path("sign-out/", before_second_factor(LogoutView.as_view()), name="sign-out"),
     path("two-factor/", entry.two_factor, name="two-factor"),
+    path("c/<slug:clinic>/quality/", include("apps.portal.views.quality.urls")),
     path("c/<slug:clinic>/", include(clinic_pages)),
 ]

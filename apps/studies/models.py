@@ -1,5 +1,6 @@
 """Patients, their studies, and the films of each."""
 
+import hashlib
 from typing import Any
 
 from django.db import models
@@ -59,6 +60,7 @@ OVERRIDDEN = "gate_overridden"  # The only reason that an assessed film can have
 QUEUED = Q(status=Status.QUEUED)
 CURRENT = Q(is_prior=False, withdrawn_because="")
 UNREAD = Q(unread_since__isnull=False, withdrawn_because="")
+SIGNED = Q(unread_since__isnull=True, withdrawn_because="") & ~Q(finding="")
 NEEDS_ACTION = Q(needs_action_since__isnull=False, withdrawn_because="")
 
 
@@ -105,7 +107,13 @@ class Patient(ClinicOwned):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     # A merged record stays, so that a film sent under its number finds the right patient.
     merged_into = models.ForeignKey(
-        "self", models.PROTECT, null=True, blank=True, editable=False, related_name="aliases"
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        editable=False,
+        related_name="aliases",
+        db_index=False,
     )
     # Folded in Python, because SQLite and PostgreSQL ignore case and accents differently.
     number_key = models.TextField(editable=False)
@@ -114,7 +122,22 @@ class Patient(ClinicOwned):
     class Meta:
         constraints = [models.UniqueConstraint("clinic", "number_key", name="one_patient_a_number")]
         indexes = [
-            models.Index(fields=["clinic", "-created_at"]),
+            # A search reads this alone, and no patient's row until it has a match.
+            models.Index(
+                fields=[
+                    "clinic",
+                    "created_at",
+                    "number_key",
+                    "name_key",
+                    "birth_date",
+                    "merged_into",
+                    "id",
+                ],
+                name="patient_search",
+            ),
+            models.Index(
+                fields=["merged_into"], condition=Q(merged_into__isnull=False), name="aliases"
+            ),
             models.Index(fields=["clinic", "birth_date"]),
         ]
 
@@ -232,6 +255,9 @@ class Study(ClinicOwned, Outcome):
                 condition=CURRENT,
                 name="dashboard",
             ),
+            models.Index(
+                fields=["clinic", "finding", "tier", "received_at"], condition=SIGNED, name="signed"
+            ),
         ]
 
     def save(self, *args: Any, **kwargs: Any) -> None:
@@ -248,6 +274,10 @@ class Study(ClinicOwned, Outcome):
     @property
     def sent_identity(self) -> Identity:
         return Identity(self.sent_number, self.sent_name, self.sent_birth_date, self.sent_sex)
+
+
+class Altered(Exception):
+    """A stored file is not the one that arrived."""
 
 
 class Film(ClinicOwned, Outcome):
@@ -299,6 +329,7 @@ class Film(ClinicOwned, Outcome):
                 fields=["leased_until"], condition=Q(attempts__gt=0) & QUEUED, name="tried"
             ),
             models.Index(fields=["status", "received_at"]),
+            models.Index(fields=["clinic", "machine", "received_at"]),
         ]
 
     @property
@@ -307,6 +338,14 @@ class Film(ClinicOwned, Outcome):
         study = self.study
         who = study.patient.identity if study.patient else study.sent_identity
         return who.age_on(study.taken_on, self.stated_age)
+
+    def read(self) -> bytes:
+        """The bytes that arrived."""
+        with self.original.open() as file:
+            data = file.read()
+        if hashlib.sha256(data).hexdigest() != self.sha256:
+            raise Altered
+        return data
 
 
 class Presence(ClinicOwned):
