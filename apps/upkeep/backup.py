@@ -95,13 +95,9 @@ def _check_is_ours(folder: Folder, sums: dict[str, str]) -> None:
             films = AuditEntry._base_manager.using(snapshots.SNAPSHOT).filter(
                 action="film_received"
             )
-            newest = [
-                films.filter(clinic=pk).order_by("at").values_list("pk", flat=True).last()
-                for pk in clinics
-            ]
-        here = AuditEntry._base_manager.filter(pk__in=newest).count() == len(
-            list(filter(None, newest))
-        )
+            ids = films.order_by("at").values_list("pk", flat=True)
+            newest = [pk for clinic in clinics if (pk := ids.filter(clinic=clinic).last())]
+        here = AuditEntry._base_manager.filter(pk__in=newest).count() == len(newest)
         if here and clinics <= set(Clinic.objects.values_list("pk", flat=True)):
             return
     elif sums[KEY] == hashlib.sha256(settings.SECRET_KEY.encode()).hexdigest():

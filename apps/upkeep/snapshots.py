@@ -67,7 +67,7 @@ def put_back() -> None:
 
 def files_named(alias: str) -> dict[str, str]:
     """Every clinic's file that a row names, with its hash if the row has one."""
-    named = {}
+    named: dict[str, str] = {}
     for model in _tables():
         names = {field.name for field in model._meta.fields}
         for field in model._meta.fields:

@@ -56,10 +56,6 @@ class Site(admin.AdminSite):
 
         return scoped
 
-    def get_urls(self) -> Any:
-        """Without "view on site", which no model here has, and which fails on a bad id."""
-        return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
-
     @method_decorator(login_not_required)
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """There is one door, and it asks for the second factor."""

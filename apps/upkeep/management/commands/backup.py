@@ -1,8 +1,6 @@
-import sqlite3
 from pathlib import Path
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.core.management import CommandError, CommandParser
 
 from apps.accounts.management.base import DatabaseCommand
@@ -27,8 +25,8 @@ class Command(DatabaseCommand):
                     "The rest is backed up, but these are missing or changed on the server itself: "
                     + ", ".join(outcome.damaged[:100])
                 )
-        except (CommandError, sqlite3.Error, *default_storage.ERRORS) as error:  # type: ignore[attr-defined]
-            BackupRun.objects.create(folder=folder.resolve(), problem=str(error))
+        except Exception as error:  # Whatever it was, the admins must hear of it.
+            BackupRun.objects.create(folder=str(folder.resolve()), problem=str(error) or "Failed")
             raise CommandError(error) from error
-        BackupRun.objects.create(folder=folder.resolve())
+        BackupRun.objects.create(folder=str(folder.resolve()))
         return f"{folder} has the database and {outcome.files} files, {outcome.copied} of them new."
