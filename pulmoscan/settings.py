@@ -213,6 +213,7 @@ Q_CLUSTER = {
 
 # Each function is called this many seconds apart, by one of the machines that run workers.
 CHORES = {
+    "apps.inference.research_scoring.score_recent": 10,
     "apps.reports.alerts.send_alerts": 30,
     "apps.exchange.sending.send_due": 2,
     "apps.exchange.planning.follow_corrections": 10,

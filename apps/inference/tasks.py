@@ -72,7 +72,7 @@ def _analyse_or_let_go(film: Film) -> bool:
 @lru_cache(maxsize=3)
 def warm(model: InstalledModel) -> Assessor:
     bundle = registry.stored_bundle(model)
-    backbone = open_backbone(bundle.backbone, bundle.preprocessing)
+    backbone = open_backbone(bundle.backbone, bundle.preprocessing, bundle.architecture)
     return Assessor(bundle, backbone, warm(model.gatekeeper) if model.gatekeeper else None)
 
 

@@ -7,16 +7,16 @@ import pytest
 import torch
 from django.core.management import CommandError
 from PIL import Image
-from safetensors.numpy import save_file
 from sklearn.metrics import roc_auc_score
 from torchvision import models, transforms
 
 from apps.inference.engine.bundle import load_bundle
 from apps.inference.training import finetuning, fitting, gate_fitting
 from apps.inference.training.datasets import Example, read_examples
-from apps.inference.training.features import Extractor, Shot
+from apps.inference.training.features import Extractor
 from apps.inference.training.lessons import Lessons
 from apps.inference.training.recipes import paper
+from apps.inference.training.shots import Shot
 from tests.conftest import command
 from tests.films import chest, with_opacity
 
@@ -35,17 +35,7 @@ def data(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def pretrained(tmp_path_factory):
-    """The shipped backbone where ImageNet's would be, so that the tests need no network."""
-    folder = tmp_path_factory.mktemp("pretrained")
-    weights = {f"features.{k}": w.astype(np.float32) for k, w in load_bundle().backbone.items()}
-    weights["classifier.weight"] = np.zeros((1000, 1024), np.float32)
-    weights["classifier.bias"] = np.zeros(1000, np.float32)
-    save_file(weights, folder / "model.safetensors")
-    return folder
-
-
+@pytest.mark.thorough
 @pytest.mark.parametrize(("recipe", "folds"), [("paper", 5), ("default", 1)])
 def test_a_recipe_makes_a_bundle_that_scores(data, pretrained, tmp_path, recipe, folds):
     arguments = ["--data", data, "--recipe", recipe, "--out", tmp_path, "--pretrained", pretrained]
@@ -100,6 +90,7 @@ def test_the_paper_recipes_features_are_those_of_the_plain_pipeline(data, assess
     assert ours == pytest.approx(plain.numpy(), abs=2e-3)
 
 
+@pytest.mark.thorough
 def test_a_resumed_run_ends_as_an_unbroken_one(data, tmp_path, assessor, monkeypatch):
     monkeypatch.setattr(finetuning, "BATCH", 2)
     monkeypatch.setattr(finetuning, "STEPS_BETWEEN_CHECKPOINTS", 1)
@@ -141,6 +132,7 @@ def test_a_fitted_gate_tells_films_from_other_images(data, tmp_path, assessor, m
     assert gate.look(film) == "frontal_chest" != gate.look(other)
 
 
+@pytest.mark.thorough
 def test_evaluate_agrees_with_score_and_writes_its_page(data, tmp_path):
     figures = json.loads(
         command("evaluate", "--data", data, "--split=all", "--json", "--out", tmp_path)
