@@ -17,6 +17,7 @@ import harness  # noqa: F401
 import requests
 from django_otp.oath import totp
 
+from apps.studies.identity import search_terms
 from tests.conftest import PASSWORD
 from tests.films import dicom
 from tests.whole.server import Server
@@ -86,6 +87,10 @@ def _copy(database, count, unread):
             )
             details = {"name": name.title(), "name_key": name, "birth_date": born, "created_at": at}
             known.append(patients.add(number=number, number_key=number, **details))
+            database.executemany(
+                "insert into studies_searchterm (patient_id, term) values (?, ?)",
+                [(known[-1], term.encode()) for term in search_terms(number, name)],
+            )
         patient, outcome = chance.choice(known), _outcome(chance)
         is_signed = not unread and count - place > A_DAY
         finding = "pneumonia" if chance.random() < (outcome["score"] or 0) else "no_pneumonia"

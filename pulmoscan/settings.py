@@ -220,6 +220,7 @@ CHORES = {
     "apps.exchange.devices.watch": 600,
     "apps.quality.counts.recount_due": 15,
     "apps.quality.rehearsals.run_waiting": 10,
+    "apps.reports.tallies.count_past_days": 10 * 60,
     "apps.reports.erasure.apply_retention": 60 * 60,
     "apps.upkeep.nightly.back_up_if_due": 10 * 60,
     "apps.accounts.expiry.delete_expired": 60 * 60,

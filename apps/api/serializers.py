@@ -226,7 +226,7 @@ class DashboardSerializer(serializers.Serializer):
     tiers = TallySerializer(many=True)
     intervals = IntervalSerializer(many=True)
     time_to_sign = TallySerializer(many=True)
-    median_minutes_to_sign = serializers.IntegerField(allow_null=True)
+    median_minutes_to_sign = serializers.IntegerField(allow_null=True, help_text="In 30 days.")
     refusals = TallySerializer(many=True)
     backlog = TallySerializer(many=True, help_text="Its filters are the worklist's.")
     needs_action = serializers.IntegerField()

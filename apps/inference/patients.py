@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import Clinic, User
 from apps.accounts.services import audit, take_turn
 from apps.studies import filing, identity, rules
-from apps.studies.models import Patient
+from apps.studies.models import Patient, SearchTerm
 from apps.studies.patient_lists import Effect, Line, Plan
 from apps.studies.readers import Identity
 
@@ -53,7 +53,8 @@ def _import(clinic: Clinic, lines: list[Line], by: User | None) -> int:
         ):
             filled.append(filing.patient_for(clinic=clinic, details=line.details))
             reassess_for_age(study__patient=filled[-1])
-    if changed := [*Patient.objects.bulk_create(new), *filled]:
+    SearchTerm.add_for(Patient.objects.bulk_create(new))
+    if changed := [*new, *filled]:
         ids = [patient.pk for patient in changed]
         audit(by=by, action="patients_imported", subject=changed[0], patient=None, patients=ids)
     return len(changed)

@@ -3,31 +3,27 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
-from django_scopes import scope
 
-from apps.accounts.admin import ClinicRowsAdmin, ReadOnly, site
+from apps.accounts.admin import LongListAdmin, ReadOnly, site
 from apps.accounts.admin.clinics import ClinicAdmin
-from apps.accounts.models import Clinic
 from apps.inference.models import Analysis
 from apps.studies.models import Patient, Study, Tier
-from apps.studies.services import current_studies, history
+from apps.studies.services import history
 from apps.studies.trail import note_viewed
 
 from .models import Addendum, Report, TierCounts
+from .tallies import by_tier
 
 
 def _link(row: Any, page: str, text: str) -> str:
     return format_html('<a href="{}">{}</a>', reverse(page, args=[row.clinic.slug, row.pk]), text)
 
 
-class RecordAdmin(ReadOnly, ClinicRowsAdmin):
+class RecordAdmin(ReadOnly, LongListAdmin):
     """There is no search box, since it would put names in addresses. The portal has one."""
-
-    sortable_by = ()
 
     def get_object(self, request: Any, object_id: str, from_field: Any = None) -> Any:
         row = super().get_object(request, object_id, from_field)
@@ -40,7 +36,6 @@ class RecordAdmin(ReadOnly, ClinicRowsAdmin):
 class PatientAdmin(RecordAdmin):
     fields = ["clinic", "number", "name", "birth_date", "sex", "merged_into", "timeline"]
     list_display = ["number", "name", "birth_date", "sex", "clinic", "portal"]
-    list_select_related = ["clinic"]
     ordering = ["-created_at"]
 
     def portal(self, patient: Patient) -> str:
@@ -81,7 +76,7 @@ class StudyAdmin(RecordAdmin):
         *("status", "reason", "tier", "score", "side", "finding", "withdrawn_because", "pdf"),
     ]
     list_filter = ["tier", "status", "finding"]
-    list_select_related = ["clinic", "patient"]
+    list_select_related = ["patient"]
     ordering = ["-received_at"]
 
     @admin.display(description="Patient")
@@ -98,12 +93,11 @@ class StudyAdmin(RecordAdmin):
 class AnalysisAdmin(RecordAdmin):
     list_display = ["created_at", "clinic", "status", "reason", "tier", "score", "model"]
     fields = [*list_display, "film", "film_sha256", "head", "low_cut", "high_cut", "runtime"]
-    list_select_related = ["clinic", "model"]
+    list_select_related = ["model"]
 
 
 class SignedAdmin(RecordAdmin):
     list_display = ["signed_at", "clinic", "signer_name", "finding", "frozen_pdf"]
-    list_select_related = ["clinic"]
     ordering = ["-signed_at"]
 
     @admin.display(description="PDF")
@@ -136,13 +130,9 @@ class TierCountsAdmin(ReadOnly, ClinicAdmin):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         listing = super().get_changelist_instance(request)
-        clinics: QuerySet[Clinic] = listing.result_list
-        tiers = {tier or "none": Count("tier", filter=Q(tier=tier)) for tier in ["", *Tier.values]}
-        with scope(clinic=list(clinics)):
-            rows = current_studies().values("clinic").annotate(**tiers).order_by()
-            counts = {row["clinic"]: row for row in rows}
-        for clinic in clinics:
-            vars(clinic)["counts"] = counts.get(clinic.pk, dict.fromkeys(tiers, 0))
+        counts = by_tier(listing.result_list)
+        for clinic in listing.result_list:
+            vars(clinic)["counts"] = counts[clinic.pk]
         return listing
 
     def high(self, clinic: Any) -> int:

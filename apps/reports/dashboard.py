@@ -9,14 +9,15 @@ from urllib.parse import urlencode
 
 from dateutil.relativedelta import MO, relativedelta
 from django.db import models
-from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import Clinic
 from apps.inference.wording import SHORT_REASONS
-from apps.studies.models import Status, Study, Tier
+from apps.studies.models import Tier
 from apps.studies.services import current_studies
 from apps.studies.worklist import Worklist, needing_action
+
+from .tallies import BY_BAND, REFUSED, SIGNING_BANDS, by_day, summed
 
 TIERS = {
     "HIGH": Tier.HIGH.label,
@@ -24,13 +25,6 @@ TIERS = {
     "MEDIUM": Tier.MEDIUM.label,
     "LOW": Tier.LOW.label,
 }
-SIGNING_BANDS = [
-    (0, 15, _("Under 15 minutes")),
-    (15, 60, _("15 to 60 minutes")),
-    (60, 240, _("1 to 4 hours")),
-    (240, 1440, _("4 to 24 hours")),
-    (1440, 10**8, _("A day or more")),
-]
 
 
 class Period(models.TextChoices):
@@ -72,7 +66,7 @@ class Dashboard:
     tiers: list[Tally]
     intervals: list[Interval]
     time_to_sign: list[Tally]
-    median_minutes_to_sign: int | None
+    median_minutes_to_sign: int | None  # In the last 30 days, whatever the period
     refusals: list[Tally]
     backlog: list[Tally]  # Now, whatever the period. Its filters are the worklist's.
     needs_action: int
@@ -81,9 +75,10 @@ class Dashboard:
 def dashboard(clinic: Clinic, period: Period) -> Dashboard:
     edges = _edges(period, clinic.today())
     within = _received(edges[0], edges[-1])
-    studies = current_studies().filter(received_on__gte=edges[0], received_on__lt=edges[-1])
-    days = _by_day(studies)
-    totals = sum(days.values(), Counter[str]())
+    days = by_day(edges[0])
+    totals = summed(days.values())
+    month = _edges(Period.DAYS, clinic.today())[0]
+    signed = summed(days[day] for day in days if day >= month)
     time_to_sign = [
         Tally(
             str(label),
@@ -99,8 +94,8 @@ def dashboard(clinic: Clinic, period: Period) -> Dashboard:
         tiers=tiers,
         intervals=[_interval(days, start, stop) for start, stop in pairwise(edges)],
         time_to_sign=time_to_sign,
-        median_minutes_to_sign=_median(studies, sum(tally.count for tally in time_to_sign)),
-        refusals=_refusals(studies, within),
+        median_minutes_to_sign=_median(month, sum(signed[band] for band in BY_BAND)),
+        refusals=_refusals(totals, within),
         backlog=[
             Tally(str(part.label), count, {"part": part.value})
             for part, count in Worklist([clinic]).counts().items()
@@ -123,35 +118,27 @@ def _received(start: date, stop: date) -> dict[str, object]:
     return {"received_from": start, "received_until": stop - timedelta(1)}
 
 
-def _by_day(studies: QuerySet[Study]) -> dict[date, Counter[str]]:
-    conditions = {tier: Q(tier="" if tier == "none" else tier) for tier in TIERS} | {
-        f"from_{low}": Q(minutes_to_sign__gte=low, minutes_to_sign__lt=high)
-        for low, high, _label in SIGNING_BANDS
-    }
-    counts = {name: Count("received_on", filter=holds) for name, holds in conditions.items()}
-    rows = studies.values_list("received_on").annotate(**counts).order_by()
-    return {day: Counter(dict(zip(counts, found, strict=True))) for day, *found in rows}
-
-
 def _tiers(counts: Counter[str], within: dict[str, object]) -> list[Tally]:
     return [Tally(str(TIERS[tier]), counts[tier], within | {"tier": tier}) for tier in TIERS]
 
 
 def _interval(days: dict[date, Counter[str]], start: date, stop: date) -> Interval:
-    counts = sum((days[day] for day in days if start <= day < stop), Counter[str]())
+    counts = summed(days[day] for day in days if start <= day < stop)
     return Interval(start, stop - timedelta(1), _tiers(counts, _received(start, stop)))
 
 
-def _median(studies: QuerySet[Study], signed: int) -> int | None:
+def _median(since: date, signed: int) -> int | None:
     """Of an even number, the lower of the middle two."""
+    studies = current_studies().filter(received_on__gte=since)
     minutes = studies.exclude(minutes_to_sign=None).order_by("minutes_to_sign")
     middle = max(signed - 1, 0) // 2
     return next(iter(minutes.values_list("minutes_to_sign", flat=True)[middle : middle + 1]), None)
 
 
-def _refusals(studies: QuerySet[Study], within: dict[str, object]) -> list[Tally]:
-    refused = studies.filter(status__in=[Status.NOT_ASSESSED, Status.FAILED])
-    counts = refused.values_list("reason").annotate(count=Count("*")).order_by("-count", "reason")
+def _refusals(totals: Counter[str], within: dict[str, object]) -> list[Tally]:
+    counts = [
+        (name.removeprefix(REFUSED), n) for name, n in totals.most_common() if REFUSED in name
+    ]
     return [
         Tally(str(SHORT_REASONS.get(reason, reason)), count, within | {"reason": reason})
         for reason, count in counts

@@ -104,6 +104,17 @@ class ReportMark(WriteOnce):
         ordering = ["at"]
 
 
+class PastCounts(ClinicOwned):
+    """The studies that arrived before `until`, counted by day and in all."""
+
+    until = models.DateField()
+    days = models.JSONField()
+    totals = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["clinic"], name="one_past_a_clinic")]
+
+
 class DoomedFile(models.Model):
     """A file whose rows have been erased. It is listed in their transaction, so none is missed."""
 

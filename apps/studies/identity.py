@@ -43,6 +43,17 @@ def folded(name: str) -> str:
     return " ".join(spaced.translate(PLAIN_LETTERS).split())
 
 
+def search_terms(number: str, name: str) -> set[str]:
+    """From a number's key and a folded name."""
+    runs = [number[run.start() :] for run in re.finditer(r"\d+|[^\W\d]+", number)]
+    terms = {number, number[-4:], *runs, *(run.lstrip("0") for run in runs)}
+    for word in name.split():
+        # Chinese and the like have no spaces, so a given name can start anywhere.
+        starts = range(len(word)) if word.upper() == word.lower() else [0]
+        terms |= {word[start:] for start in starts}
+    return terms - {""}
+
+
 def combined(first: Identity, second: Identity) -> Identity:
     """The first, with its gaps and placeholders filled from the second."""
     numbers = [number.strip() for number in (first.number, second.number)]

@@ -1,6 +1,7 @@
 """Patients, their studies, and the films of each."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
@@ -10,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import ClinicOwned, User, stored_name
 
-from .identity import Doubt, folded, number_key
+from .identity import Doubt, folded, number_key, search_terms
 from .readers import Identity
 
 
@@ -122,19 +123,7 @@ class Patient(ClinicOwned):
     class Meta:
         constraints = [models.UniqueConstraint("clinic", "number_key", name="one_patient_a_number")]
         indexes = [
-            # A search reads this alone, and no patient's row until it has a match.
-            models.Index(
-                fields=[
-                    "clinic",
-                    "created_at",
-                    "number_key",
-                    "name_key",
-                    "birth_date",
-                    "merged_into",
-                    "id",
-                ],
-                name="patient_search",
-            ),
+            models.Index(fields=["clinic", "-created_at"]),
             models.Index(
                 fields=["merged_into"], condition=Q(merged_into__isnull=False), name="aliases"
             ),
@@ -143,7 +132,10 @@ class Patient(ClinicOwned):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.identity = self.identity  # Sets the keys.
+        if not self._state.adding:
+            self.terms.all().delete()
         super().save(*args, **kwargs)
+        SearchTerm.add_for([self])
 
     @property
     def identity(self) -> Identity:
@@ -153,6 +145,34 @@ class Patient(ClinicOwned):
     def identity(self, details: Identity) -> None:
         self.number, self.name, self.birth_date, self.sex = vars(details).values()
         self.number_key, self.name_key = number_key(self.number), folded(self.name)
+
+
+class SearchTerm(models.Model):
+    """Something whose start finds a patient. As bytes, so that both databases order it alike."""
+
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="terms")
+    term = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["term", "patient"])]
+
+    def __str__(self) -> str:
+        return f"A term of patient {self.patient_id}"
+
+    @classmethod
+    def add_for(cls, patients: Iterable[Patient]) -> None:
+        cls.objects.bulk_create(
+            cls(patient=patient, term=term.encode())
+            for patient in patients
+            for term in search_terms(patient.number_key, patient.name_key)
+        )
+
+    @classmethod
+    def starting(cls, text: str) -> Q:
+        """A filter on patients."""
+        start = text.encode()
+        terms = cls.objects.filter(term__gte=start, term__lt=start + b"\xff")
+        return Q(pk__in=terms.values("patient"))
 
 
 class Machine(ClinicOwned):

@@ -9,9 +9,10 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 
 from .identity import folded, number_key
-from .models import CURRENT, Film, Patient, Status, Study, Tier
+from .models import CURRENT, Film, Patient, SearchTerm, Status, Study, Tier
 from .readers import dates
 
+MOST_WORDS = 8  # Of a search
 LATERAL, REJECTED = "lateral", "rejected"  # The reasons on films that don't count
 # LOW comes last: a study is LOW only when nothing else in it is unknown.
 PRECEDENCE: list[str] = [
@@ -87,14 +88,14 @@ def studies_in_doubt() -> QuerySet[Study]:
 
 
 def search_patients(text: str, today: date) -> QuerySet[Patient]:
-    """By part of a record number, the parts of a name in any order, or a birth date."""
+    """By a record number or its parts, the starts of names in any order, or a birth date."""
     patients = Patient.objects.filter(merged_into=None).order_by("-created_at")
     if not (text := text.strip().replace("\0", "")):
         return patients
     key = number_key(text) or text
     merged = Patient.objects.filter(number_key=key).values("merged_into")
-    found = Q(number_key__contains=key) | Q(pk__in=merged)
-    found |= Q(*(Q(name_key__contains=word) for word in folded(text).split()))
+    found = SearchTerm.starting(key) | Q(pk__in=merged)
+    found |= Q(*map(SearchTerm.starting, folded(text).split()[:MOST_WORDS]))
     with suppress(ValueError):  # A search can afford to take 01/02/1980 both ways.
         found |= Q(birth_date__in=dates.readings(text, today).values())
     return patients.filter(found)

@@ -48,7 +48,7 @@ def test_no_list_filter_or_autocomplete_shows_another_clinic(
         "?q=lake",
         "?clinic=lake",
         f"?clinic__id__exact={other_clinic.pk}",
-        f"?trail={other_clinic.pk}",
+        "?clinic=*",
     ]
     pages = [address(model) + query for model in site._registry for query in queries] + [
         f"/admin/autocomplete/?app_label=accounts&model_name=membership&field_name={field}"

@@ -8,6 +8,8 @@ import pytest
 
 from apps.accounts.spreadsheets import csv_chunks
 from apps.reports.dashboard import Period, dashboard
+from apps.reports.models import PastCounts
+from apps.reports.tallies import BY_TIER, by_tier, count_past_days
 from tests.conftest import studies_of
 
 pytestmark = pytest.mark.usefixtures("in_clinic")
@@ -86,3 +88,20 @@ def test_the_export_follows_the_filters(client, by, studies):
 def test_text_that_a_spreadsheet_would_change_gets_an_apostrophe(text):
     written = b"".join(csv_chunks([[text, "Ana; =1", "17", -0.5]])).decode("utf-8-sig")
     assert written == f"""\"'{text}","Ana; =1","17",-0.5\r\n"""
+
+
+def test_counting_old_days_ahead_changes_no_figure(clinic, other_clinic, studies):
+    old = [("LOW", days * DAY, signed_in(70)) for days in (31, 32, 200, 900)]
+    studies_of(clinic, *old, ("failed", 40 * DAY, {"reason": "worker_died"}))
+
+    def figures():
+        tiers = {
+            pk: [found[t] for t in BY_TIER] for pk, found in by_tier([clinic, other_clinic]).items()
+        }
+        return [dashboard(clinic, period) for period in Period], tiers
+
+    live = figures()
+    count_past_days()
+    assert PastCounts.objects.get().totals["LOW"] == 3
+    assert figures() == live
+    assert list(live[1].values()) == [[3, 4, 1, 5], [1, 1, 0, 0]]

@@ -83,11 +83,23 @@ def test_an_age_changes_on_the_birthday():
 @pytest.mark.parametrize(
     ("text", "found"),
     [
-        *((text, 1) for text in ["garcia jos", "GARCÍA", "soren", "a-00", "1980-05-01"]),
+        *(
+            (text, 1)
+            for text in [
+                "garcia jos",
+                "GARCÍA",
+                "soren",
+                "a-00",
+                "0012",
+                "12",
+                "小明",
+                "1980-05-01",
+            ]
+        ),
         *((text, 1) for text in ["1/5/1980", "05/01/1980", "1 May 1980"]),
         *((text, 0) for text in ["maria", "%", f"1:{'9' * 40} jan", "1980-01-05"]),
     ],
 )
 def test_search_ignores_case_accents_and_order(in_clinic, send, text, found):
-    send(number="A-0012", name="José Søren García", birth_date=date(1980, 5, 1))
+    send(number="A-0012", name="José Søren García 王小明", birth_date=date(1980, 5, 1))
     assert search_patients(text, date(2024, 1, 1)).count() == found

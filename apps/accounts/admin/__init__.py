@@ -1,4 +1,4 @@
 from . import clinics, people, trail  # noqa: F401
-from .base import ClinicRowsAdmin, OperatorAdmin, ReadOnly, site
+from .base import ClinicRowsAdmin, LongListAdmin, OperatorAdmin, ReadOnly, site
 
-__all__ = ["ClinicRowsAdmin", "OperatorAdmin", "ReadOnly", "site"]
+__all__ = ["ClinicRowsAdmin", "LongListAdmin", "OperatorAdmin", "ReadOnly", "site"]

@@ -5,6 +5,7 @@ from functools import cached_property, wraps
 from typing import Any, ClassVar
 
 from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
@@ -79,6 +80,12 @@ class CappedPaginator(Paginator):
         return self.object_list.order_by()[:MOST_COUNTED].count()  # type: ignore[attr-defined]
 
 
+class InIndexOrder(ChangeList):
+    def _get_deterministic_ordering(self, ordering: Any) -> Any:
+        """Django would add the id to break ties, and then no index gives the order."""
+        return ordering
+
+
 class Guarded(admin.ModelAdmin):
     """One rule decides who may see, add, change and delete. Subclasses narrow it."""
 
@@ -134,6 +141,37 @@ class ClinicRowsAdmin(Guarded):
 
     def get_list_filter(self, request: HttpRequest) -> list:
         return [*[OwnClinicFilter] * (len(administered(request)) > 1), *self.list_filter]
+
+
+class OneClinicFilter(OwnClinicFilter):
+    """Has no "All", since an index gives the order of one clinic's rows alone."""
+
+    def value(self) -> str:
+        known = [key for key, _name in self.lookup_choices]
+        return str(super().value()) if super().value() in known else known[0]
+
+    def choices(self, changelist: Any) -> Any:
+        return list(super().choices(changelist))[1:]
+
+    def queryset(self, request: Any, queryset: QuerySet) -> QuerySet:
+        chosen = {clinic.slug: clinic for clinic in administered(request)}.get(self.value())
+        return queryset.filter(clinic=chosen)
+
+
+class LongListAdmin(ClinicRowsAdmin):
+    """For a table that grows with every study. It needs an index on the clinic and its ordering."""
+
+    sortable_by = ()
+    list_select_related: Any = ()
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return InIndexOrder
+
+    def get_list_filter(self, request: HttpRequest) -> list:
+        return [*[OneClinicFilter] * (len(administered(request)) > 1), *self.list_filter]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).prefetch_related("clinic")
 
 
 class ReadOnly:

@@ -7,35 +7,20 @@ from django.db.models import Q, QuerySet
 from django_scopes import scopes_disabled
 
 from ..models import AuditEntry
-from .base import ClinicRowsAdmin, ReadOnly, administered, site
+from .base import LongListAdmin, OneClinicFilter, ReadOnly, administered, site
 
 
-class TrailFilter(admin.SimpleListFilter):
-    """One trail at a time, so that an index gives the order."""
-
-    title = parameter_name = "trail"
-
+class TrailFilter(OneClinicFilter):
     def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
-        own = [(str(clinic.pk), clinic.name) for clinic in administered(request)]
-        return own + [("server", "The server")] * request.user.is_superuser
-
-    def value(self) -> str:
-        known = [key for key, _name in self.lookup_choices]
-        return str(super().value()) if super().value() in known else known[0]
-
-    def choices(self, changelist: Any) -> Any:
-        return list(super().choices(changelist))[1:]  # Without "All"
-
-    def queryset(self, request: Any, queryset: QuerySet) -> QuerySet:
-        return queryset.filter(clinic=None if self.value() == "server" else self.value())
+        server = [("*", "The server")] * request.user.is_superuser  # Its entries have no clinic.
+        return super().lookups(request, model_admin) + server
 
 
 @admin.register(AuditEntry, site=site)
-class AuditAdmin(ReadOnly, ClinicRowsAdmin):
+class AuditAdmin(ReadOnly, LongListAdmin):
     fields = ["at", "clinic", "who", "action", "subject", "summary"]
     list_display = ["at", "who", "action", "summary"]
     list_select_related = ["user"]
-    sortable_by = ()
     ordering = ["-at"]
 
     def is_open_to(self, request: Any) -> bool:

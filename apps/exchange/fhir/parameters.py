@@ -11,7 +11,7 @@ from django.db.models import Q
 
 from apps.reports.models import Addendum, Report, ReportMark
 from apps.studies.identity import folded, number_key
-from apps.studies.models import Patient, Study
+from apps.studies.models import Patient, SearchTerm, Study
 
 from ..identifiers import accession_number
 from . import codes
@@ -62,7 +62,7 @@ def by_name(text: str) -> Q:
     if len(words) > MOST_WORDS:
         raise ValueError(f"give at most {MOST_WORDS} words")
     starts = (Q(name_key__startswith=word) | Q(name_key__contains=f" {word}") for word in words)
-    return Q(*starts) if words else NOTHING
+    return Q(*map(SearchTerm.starting, words), *starts) if words else NOTHING
 
 
 def by_gender(text: str) -> Q:

@@ -202,8 +202,11 @@ def intervals(
 
 def balanced_cut(truth: Truth, scores: Scores) -> float:
     """The cut with the best balanced accuracy."""
-    false, true, cuts = metrics.roc_curve(truth, scores)
-    return float(cuts[1 + (true - false)[1:].argmax()])
+    cuts = np.unique(scores)[::-1]
+    missed, cleared = (
+        np.sort(scores[kind]).searchsorted(cuts) / kind.sum() for kind in (truth, ~truth)
+    )
+    return float(cuts[(cleared - missed).argmax()])
 
 
 def summary(
