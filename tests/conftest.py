@@ -9,7 +9,7 @@ import pytest
 from django.core.files import File
 from django.core.management import call_command
 from django.test import Client
-from django.utils import timezone
+from django.utils import timezone, translation
 from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from django_scopes import scopes_disabled
@@ -54,6 +54,13 @@ def django_db_setup(django_db_setup, django_db_blocker):
 @pytest.fixture(scope="session")
 def assessor():
     return Assessor.on_all_cores(load_bundle())
+
+
+@pytest.fixture(autouse=True)
+def in_english():
+    """A request leaves its language active in the thread."""
+    yield
+    translation.deactivate()
 
 
 @pytest.fixture

@@ -122,8 +122,11 @@ class Api:
         return requests.post(self.studies, fields, files={"file": data}, headers=self.headers)
 
     def result(self, accepted, seconds=60):
-        def finished():
-            study = self.get(f"{self.studies}{accepted.json()['id']}/").json()
+        return self.finished(accepted.json()["id"], seconds)
+
+    def finished(self, pk, seconds=60):
+        def settled():
+            study = self.get(f"{self.studies}{pk}/").json()
             return study["status"] != "queued" and study
 
-        return wait_for(finished, seconds)
+        return wait_for(settled, seconds)

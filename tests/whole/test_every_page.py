@@ -45,6 +45,7 @@ def ask_for_a_clinic(page, look, server):
 
 
 def approve(page, look):
+    follow(page, "Settings")
     follow(page, "Administration")
     follow(page, "Clinics")
     page.get_by_role("checkbox", name="Lake Clinic").check()
