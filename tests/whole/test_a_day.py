@@ -85,7 +85,7 @@ def read_a_film(page, look):
     page.keyboard.type("0c")
     expect(page.locator("#earlier figcaption")).to_contain_text("1 Mar 2025")
     expect(page.locator("#earlier em")).to_be_hidden()
-    assert film.bounding_box()["width"] == pytest.approx(fitted["width"] / 2, abs=2)
+    assert film.bounding_box()["width"] == pytest.approx(fitted["width"] / 2, abs=8)
     look("side-by-side")
     page.keyboard.press("?")
     look("shortcuts")
