@@ -62,6 +62,7 @@ def milliseconds(server):
     """The 95th percentile of each page, after one visit to warm it."""
     browser, filled, found = signed_in(server), blanks(server), {}
     wait_for(lambda: "Counted on" in browser.get(f"{server.url}/c/hill/quality/").text, 300)
+    wait_for(lambda: server.sql("select 1 from reports_pastcounts"), 700)
     for name, (path, *search) in PAGES.items():
         times = [
             timed(

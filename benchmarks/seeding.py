@@ -36,6 +36,7 @@ def seeded(folder, count, unread=False):
         with closing(sqlite3.connect(server.home / "db.sqlite3")) as database, database:
             database.execute("PRAGMA cache_size=-1000000")
             _copy(database, count, unread)
+            database.execute("delete from inference_chore")  # Each is then due at the next start.
             _rehearse(database, count)
     return server
 

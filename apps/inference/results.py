@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from django.core.files import File
-from django.db.models import Model, Prefetch, QuerySet
+from django.db.models import QuerySet
 
 from apps.studies.models import Film, Status, Study, Tier
 from apps.studies.readers import FileFault
@@ -124,10 +124,4 @@ def results(study: Study) -> list[Result]:
 
 
 def with_results(studies: QuerySet[Study]) -> QuerySet[Study]:
-    parts = [by_parent("films", Film), by_parent("films__analyses", Analysis)]
-    return studies.select_related("clinic", "patient").prefetch_related(*parts)
-
-
-def by_parent(lookup: str, model: type[Model]) -> Prefetch:
-    """The parents are the clinic's already. Told the clinic too, SQLite reads all of its rows."""
-    return Prefetch(lookup, model._base_manager.all())
+    return studies.select_related("clinic", "patient").prefetch_related("films__analyses")

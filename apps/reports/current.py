@@ -8,7 +8,7 @@ from typing import Self
 
 from django.db.models import QuerySet
 
-from apps.inference.results import by_parent, with_results
+from apps.inference.results import with_results
 from apps.studies.models import Study, Tier
 
 from .models import Addendum, Report, ReportMark
@@ -73,8 +73,4 @@ class CurrentReport:
 
 
 def studies_with_reports() -> QuerySet[Study]:
-    return with_results(Study.objects.all()).prefetch_related(
-        by_parent("reports", Report),
-        by_parent("reports__addenda", Addendum),
-        by_parent("reports__marks", ReportMark),
-    )
+    return with_results(Study.objects.all()).prefetch_related("reports__addenda", "reports__marks")
