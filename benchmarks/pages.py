@@ -11,7 +11,9 @@ from statistics import quantiles
 from uuid import UUID
 
 from harness import show, timed
-from seeding import SYLLABLES, seeded, signed_in
+from seeding import REHEARSAL, SYLLABLES, seeded, signed_in
+
+from tests.whole.server import wait_for
 
 SIZES, VISITS = (20_000, 200_000), 40
 # {study} and {patient} differ at each visit. A second part is a search, which is posted.
@@ -25,6 +27,15 @@ PAGES = {
     "Studies, filtered": ["/c/hill/studies/?tier=HIGH&finding=no_pneumonia"],
     "Dashboard, 30 days": ["/c/hill/dashboard/"],
     "Dashboard, 12 months": ["/c/hill/dashboard/?period=months"],
+    "Accuracy": ["/c/hill/quality/"],
+    "Disagreements": ["/c/hill/quality/disagreements/"],
+    "Thresholds' preview": ["/c/hill/quality/thresholds/?preset=paper"],
+    "X-ray machines": ["/c/hill/quality/machines/"],
+    "Rehearsal": [f"/c/hill/quality/rehearsals/{REHEARSAL}/"],
+    "Rehearsal's studies": [
+        f"/c/hill/quality/rehearsals/{REHEARSAL}/studies/?baseline=LOW&candidate=MEDIUM"
+    ],
+    "Export of signed films": ["/c/hill/quality/export/"],
     "Audit trail": ["/c/hill/audit/"],
     "Who has seen a patient": ["/c/hill/audit/?patient={patient}"],
     "Admin: studies": ["/admin/studies/study/"],
@@ -50,6 +61,8 @@ def blanks(server):
 def milliseconds(server):
     """The 95th percentile of each page, after one visit to warm it."""
     browser, filled, found = signed_in(server), blanks(server), {}
+    wait_for(lambda: "Counted on" in browser.get(f"{server.url}/c/hill/quality/").text, 300)
+    wait_for(lambda: server.sql("select 1 from reports_pastcounts"), 700)
     for name, (path, *search) in PAGES.items():
         times = [
             timed(

@@ -5,6 +5,7 @@ last day's are signed, unless `unread` says that none is.
 """
 
 import base64
+import json
 import random
 import re
 import sqlite3
@@ -16,11 +17,13 @@ import harness  # noqa: F401
 import requests
 from django_otp.oath import totp
 
+from apps.studies.identity import search_terms
 from tests.conftest import PASSWORD
 from tests.films import dicom
 from tests.whole.server import Server
 
 A_DAY = 270
+REHEARSAL = uuid.UUID(int=1)
 SYLLABLES = "ba ke li mo nu ra se ti wa yo an el is or um cha dre gho pri zhu".split()  # noqa: SIM905
 
 
@@ -33,6 +36,8 @@ def seeded(folder, count, unread=False):
         with closing(sqlite3.connect(server.home / "db.sqlite3")) as database, database:
             database.execute("PRAGMA cache_size=-1000000")
             _copy(database, count, unread)
+            database.execute("delete from inference_chore")  # Each is then due at the next start.
+            _rehearse(database, count)
     return server
 
 
@@ -83,6 +88,10 @@ def _copy(database, count, unread):
             )
             details = {"name": name.title(), "name_key": name, "birth_date": born, "created_at": at}
             known.append(patients.add(number=number, number_key=number, **details))
+            database.executemany(
+                "insert into studies_searchterm (patient_id, term) values (?, ?)",
+                [(known[-1], term.encode()) for term in search_terms(number, name)],
+            )
         patient, outcome = chance.choice(known), _outcome(chance)
         is_signed = not unread and count - place > A_DAY
         finding = "pneumonia" if chance.random() < (outcome["score"] or 0) else "no_pneumonia"
@@ -102,6 +111,25 @@ def _copy(database, count, unread):
             reports.add(study_id=study, analysis_id=analysis, finding=finding, signed_at=at)
         for action in ("film_received", "study_viewed"):
             trail.add(action=action, subject=study, patient=patient, at=at)
+
+
+def _rehearse(database, count):
+    """A finished rehearsal over every study, of a model that calls a few more of them MEDIUM."""
+    (model,) = database.execute("select hash from inference_installedmodel").fetchone()
+    database.execute(
+        "insert into quality_rehearsal (id, clinic_id, baseline_id, candidate_id, cut_points, "
+        "taken_from, state, started_by_id, started_at, studies, done, reached, attempts, "
+        "leased_until) select ?1, clinic_id, ?2, ?2, ?3, '0001-01-01', 'finished', user_id, "
+        "created_at, ?4, ?4, created_at, 0, created_at from accounts_membership limit 1",
+        [REHEARSAL.hex, model, json.dumps({model: {"adult": [0.164, 0.65]}}), count],
+    )
+    database.execute(
+        "insert into quality_trial (id, clinic_id, rehearsal_id, study_id, received_at, head, "
+        "is_unreadable, is_overridden, baseline_tier, baseline_score, candidate_tier, "
+        "candidate_score) select id, clinic_id, ?, id, received_at, 'adult', 0, 0, tier, score, "
+        "iif(score between 0.15 and 0.2, 'MEDIUM', tier), score from studies_study",
+        [REHEARSAL.hex],
+    )
 
 
 def _outcome(chance):

@@ -5,6 +5,7 @@ from apps.accounts.admin import site
 urlpatterns = [
     path("", include("apps.portal.urls")),
     path("api/v1/", include("apps.api.urls")),
+    path("", include("apps.api.standard_urls")),
     path("admin/", site.urls),
 ]
 

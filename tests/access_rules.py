@@ -53,7 +53,23 @@ BY_NAME = [
         "api-study-sign api-study-amend api-study-move api-study-withdraw api-study-reinstate "
         "api-film-override api-film-take-out api-patient-merge",
     ),
-    (ADMINS, "api-audit api-export api-patient-erase"),
+    (ADMINS, "api-audit api-export api-patient-erase api-study-erase"),
+    (MEMBERS, "connections study-deliveries delivery-retry film-dicom report-dicom"),
+    (MEMBERS, "api-delivery-retry"),
+    (READERS, "api-deliveries api-film-dicom api-report-dicom fhir-metadata fhir-search fhir-read"),
+    (MEMBERS | {"upload key"}, "stow"),
+    (
+        CLINICIANS,
+        "accuracy disagreements thresholds drift drift-close rehearsals rehearsal "
+        "rehearsal-studies films-export api-accuracy api-disagreements api-thresholds "
+        "api-thresholds-preview api-drift api-drift-close api-rehearsals api-rehearsal "
+        "api-films-export",
+    ),
+    (
+        ADMINS,
+        "thresholds-save rehearsal-adopt rehearsal-decline api-rehearsal-adopt "
+        "api-rehearsal-decline",
+    ),
 ]
 
 # The Django admin, by model. Its pages that belong to no model are for ADMINS | OPERATOR.
@@ -61,4 +77,6 @@ BY_MODEL = [
     (OPERATOR, "user installedmodel waitingfilm heartbeat backuprun"),
     (ADMINS | OPERATOR, "clinic membership tiercounts auditentry"),
     (ADMINS, "patient study analysis report addendum"),
+    (OPERATOR, "allowedhost stranger"),
+    (ADMINS | OPERATOR, "device arrival destination delivery"),
 ]

@@ -12,6 +12,7 @@ from rest_framework.fields import get_error_detail
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from apps.exchange.fhir import resources as fhir
 from apps.inference.outages import is_outage
 from apps.reports.signing import CONFLICTS
 from apps.studies.readers import FileFault
@@ -78,5 +79,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 def _outside_views(
     request: HttpRequest, code: int, reason: str, detail: str
 ) -> HttpResponse | None:
-    is_api = request.path.startswith("/api/")
+    if request.path.startswith("/fhir/"):
+        return JsonResponse(fhir.outcome(code, detail), status=code, content_type=fhir.MEDIA_TYPE)
+    is_api = request.path.startswith(("/api/", "/dicomweb/"))
     return JsonResponse({"reason": reason, "detail": detail}, status=code) if is_api else None

@@ -1,9 +1,9 @@
 from django.contrib.auth.decorators import login_not_required
-from django.urls import path
+from django.urls import include, path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularAPIView
 
-from .views import actions, custody, files, patients, preferences, studies, tokens
+from .views import actions, custody, deliveries, files, patients, preferences, studies, tokens
 
 docs = login_not_required(TemplateView.as_view(template_name="api/docs.html"))
 
@@ -19,6 +19,7 @@ urlpatterns = [
     path("worklist/", studies.Worklist.as_view(), name="api-worklist"),
     path("needs-action/", studies.NeedsAction.as_view(), name="api-needs-action"),
     path("dashboard/", studies.Dashboard.as_view(), name="api-dashboard"),
+    path("quality/", include("apps.api.views.quality.urls")),
     path("studies/", studies.Studies.as_view(), name="api-studies"),
     path("studies.csv", files.StudiesCsv.as_view(), name="api-studies-export"),
     path("studies/<uuid:pk>/", studies.OneStudy.as_view(), name="api-study"),
@@ -35,6 +36,7 @@ urlpatterns = [
     path("studies/<uuid:pk>/redate/", actions.redate, name="api-study-redate"),
     path("studies/<uuid:pk>/withdraw/", actions.withdraw, name="api-study-withdraw"),
     path("studies/<uuid:pk>/reinstate/", actions.reinstate, name="api-study-reinstate"),
+    path("studies/<uuid:pk>/erase/", custody.EraseStudy.as_view(), name="api-study-erase"),
     path("signed/<uuid:pk>/", files.SignedPdf.as_view(), name="api-signed-pdf"),
     path("films/<uuid:pk>/reject/", actions.reject, name="api-film-reject"),
     path("films/<uuid:pk>/restore/", actions.restore, name="api-film-restore"),
@@ -49,4 +51,10 @@ urlpatterns = [
     path("patients/<uuid:pk>/correct/", actions.correct, name="api-patient-correct"),
     path("patients/<uuid:pk>/erase/", custody.ErasePatient.as_view(), name="api-patient-erase"),
     path("patients/<uuid:pk>/merge/", actions.merge, name="api-patient-merge"),
+    path("studies/<uuid:pk>/deliveries/", deliveries.OfStudy.as_view(), name="api-deliveries"),
+    path("deliveries/<uuid:pk>/retry/", deliveries.Retry.as_view(), name="api-delivery-retry"),
+    path("films/<uuid:pk>/result.dcm", deliveries.OverlayAsDicom.as_view(), name="api-film-dicom"),
+    path(
+        "studies/<uuid:pk>/report.dcm", deliveries.ReportAsDicom.as_view(), name="api-report-dicom"
+    ),
 ]

@@ -74,13 +74,16 @@ class Facts:
 
     training: dict[str, Any]
     figures: dict[str, Any]
+    heads: dict[str, Any]
     is_svm: bool  # Or else its score is a network's own, and is not calibrated
 
 
 @lru_cache(maxsize=16)
 def facts(model_hash: str) -> Facts:
     manifest, figures = (json.loads(_read(_path(model_hash, n))) for n in (MANIFEST, FIGURES))
-    return Facts(manifest["training"], figures, manifest["recipe"] not in NETWORK_RECIPES)
+    return Facts(
+        manifest["training"], figures, manifest["heads"], manifest["recipe"] not in NETWORK_RECIPES
+    )
 
 
 def _path(model_hash: str, name: str) -> str:

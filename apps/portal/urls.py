@@ -10,6 +10,7 @@ from apps.accounts.middleware import before_second_factor
 
 from .views import (
     account,
+    connections,
     corrections,
     custody,
     entry,
@@ -73,6 +74,11 @@ clinic_pages = [
     path("patients/<uuid:pk>/merge/", corrections.merge_patient, name="patient-merge"),
     path("patients/<uuid:pk>/", patients.patient_page, name="patient"),
     path("patients/<uuid:pk>/upload/", upload.upload, name="patient-upload"),
+    path("connections/", connections.connections, name="connections"),
+    path("studies/<uuid:pk>/deliveries/", connections.study_deliveries, name="study-deliveries"),
+    path("deliveries/<uuid:pk>/retry/", connections.retry_delivery, name="delivery-retry"),
+    path("films/<uuid:pk>/result.dcm", connections.overlay_as_dicom, name="film-dicom"),
+    path("studies/<uuid:pk>/report.dcm", connections.report_as_dicom, name="report-dicom"),
     path("model/", model.model_card, name="model-card"),
     path("model/<slug:model_hash>/", model.model_card, name="model-card"),
 ]
@@ -98,5 +104,6 @@ urlpatterns = [
     path("password/<uidb64>/<token>/", entry.ResetPassword.as_view(), name="password-reset"),
     path("sign-out/", before_second_factor(LogoutView.as_view()), name="sign-out"),
     path("two-factor/", entry.two_factor, name="two-factor"),
+    path("c/<slug:clinic>/quality/", include("apps.portal.views.quality.urls")),
     path("c/<slug:clinic>/", include(clinic_pages)),
 ]

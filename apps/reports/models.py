@@ -29,8 +29,8 @@ class Report(Signed):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
     sequence = models.PositiveSmallIntegerField(default=1)
-    # What the clinician had before them. None if the model had failed or not yet answered.
-    analysis = models.ForeignKey(Analysis, models.RESTRICT, null=True, blank=True, related_name="+")
+    # What the clinician had before them. None if the model hadn't answered, or it is erased.
+    analysis = models.ForeignKey(Analysis, models.SET_NULL, null=True, blank=True, related_name="+")
     finding = models.CharField(max_length=16, choices=Finding)
     urgent_finding = models.TextField(blank=True)
     impression = models.TextField(blank=True)
@@ -40,7 +40,12 @@ class Report(Signed):
     class Meta:
         ordering = ["sequence"]
         constraints = [models.UniqueConstraint("study", "sequence", name="one_signer_at_a_time")]
-        indexes = [models.Index(fields=["clinic", "signed_at"])]
+        indexes = [
+            models.Index(
+                fields=["clinic", "sequence"], condition=models.Q(sequence__gt=1), name="read_again"
+            ),
+            models.Index(fields=["clinic", "signed_at"]),
+        ]
 
 
 class Addendum(Signed):
@@ -97,6 +102,17 @@ class ReportMark(WriteOnce):
 
     class Meta:
         ordering = ["at"]
+
+
+class PastCounts(ClinicOwned):
+    """The studies that arrived before `until`, counted by day and in all."""
+
+    until = models.DateField()
+    days = models.JSONField()
+    totals = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["clinic"], name="one_past_a_clinic")]
 
 
 class DoomedFile(models.Model):

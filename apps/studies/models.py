@@ -1,5 +1,7 @@
 """Patients, their studies, and the films of each."""
 
+import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
@@ -9,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import ClinicOwned, User, stored_name
 
-from .identity import Doubt, folded, number_key
+from .identity import Doubt, folded, number_key, search_terms
 from .readers import Identity
 
 
@@ -59,6 +61,7 @@ OVERRIDDEN = "gate_overridden"  # The only reason that an assessed film can have
 QUEUED = Q(status=Status.QUEUED)
 CURRENT = Q(is_prior=False, withdrawn_because="")
 UNREAD = Q(unread_since__isnull=False, withdrawn_because="")
+SIGNED = Q(unread_since__isnull=True, withdrawn_because="") & ~Q(finding="")
 NEEDS_ACTION = Q(needs_action_since__isnull=False, withdrawn_because="")
 
 
@@ -105,7 +108,13 @@ class Patient(ClinicOwned):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     # A merged record stays, so that a film sent under its number finds the right patient.
     merged_into = models.ForeignKey(
-        "self", models.PROTECT, null=True, blank=True, editable=False, related_name="aliases"
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        editable=False,
+        related_name="aliases",
+        db_index=False,
     )
     # Folded in Python, because SQLite and PostgreSQL ignore case and accents differently.
     number_key = models.TextField(editable=False)
@@ -115,12 +124,18 @@ class Patient(ClinicOwned):
         constraints = [models.UniqueConstraint("clinic", "number_key", name="one_patient_a_number")]
         indexes = [
             models.Index(fields=["clinic", "-created_at"]),
+            models.Index(
+                fields=["merged_into"], condition=Q(merged_into__isnull=False), name="aliases"
+            ),
             models.Index(fields=["clinic", "birth_date"]),
         ]
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.identity = self.identity  # Sets the keys.
+        if not self._state.adding:
+            self.terms.all().delete()
         super().save(*args, **kwargs)
+        SearchTerm.add_for([self])
 
     @property
     def identity(self) -> Identity:
@@ -130,6 +145,34 @@ class Patient(ClinicOwned):
     def identity(self, details: Identity) -> None:
         self.number, self.name, self.birth_date, self.sex = vars(details).values()
         self.number_key, self.name_key = number_key(self.number), folded(self.name)
+
+
+class SearchTerm(models.Model):
+    """Something whose start finds a patient. As bytes, so that both databases order it alike."""
+
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="terms")
+    term = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["term", "patient"])]
+
+    def __str__(self) -> str:
+        return f"A term of patient {self.patient_id}"
+
+    @classmethod
+    def add_for(cls, patients: Iterable[Patient]) -> None:
+        cls.objects.bulk_create(
+            cls(patient=patient, term=term.encode())
+            for patient in patients
+            for term in search_terms(patient.number_key, patient.name_key)
+        )
+
+    @classmethod
+    def starting(cls, text: str) -> Q:
+        """A filter on patients."""
+        start = text.encode()
+        terms = cls.objects.filter(term__gte=start, term__lt=start + b"\xff")
+        return Q(pk__in=terms.values("patient"))
 
 
 class Machine(ClinicOwned):
@@ -208,6 +251,13 @@ class Study(ClinicOwned, Outcome):
                 fields=["clinic", "received_at"], condition=Q(patient=None), name="studies_in_doubt"
             ),
             models.Index(fields=["clinic", "study_uid"]),
+            models.Index(fields=["clinic", "accession_number"]),
+            models.Index(fields=["clinic", "taken_on", "received_at"]),
+            models.Index(
+                fields=["clinic", "-received_at"],
+                condition=~Q(withdrawn_because=""),
+                name="withdrawn",
+            ),
             models.Index(fields=["patient", "-taken_on", "-received_at"]),
             models.Index(
                 fields=["clinic", "priority", "unread_since", "tier"],
@@ -224,6 +274,9 @@ class Study(ClinicOwned, Outcome):
                 ],
                 condition=CURRENT,
                 name="dashboard",
+            ),
+            models.Index(
+                fields=["clinic", "finding", "tier", "received_at"], condition=SIGNED, name="signed"
             ),
         ]
 
@@ -243,6 +296,10 @@ class Study(ClinicOwned, Outcome):
         return Identity(self.sent_number, self.sent_name, self.sent_birth_date, self.sent_sex)
 
 
+class Altered(Exception):
+    """A stored file is not the one that arrived."""
+
+
 class Film(ClinicOwned, Outcome):
     """One exposure, as the bytes that arrived. Its outcome is that of its latest analysis."""
 
@@ -259,8 +316,11 @@ class Film(ClinicOwned, Outcome):
     view = models.CharField(max_length=16, blank=True)
     taken_time = models.TimeField(null=True, blank=True)
     stated_age = models.FloatField(null=True, blank=True)  # Years, for want of a birth date
+    study_uid = models.CharField(max_length=64, blank=True)
     series_uid = models.CharField(max_length=64, blank=True)
     instance_uid = models.CharField(max_length=64, blank=True)
+    sop_class_uid = models.CharField(max_length=64, blank=True)
+    modality = models.CharField(max_length=16, blank=True)
     machine = models.ForeignKey(Machine, models.PROTECT, null=True, blank=True)
     sent_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     received_at = models.DateTimeField(default=timezone.now)
@@ -289,6 +349,7 @@ class Film(ClinicOwned, Outcome):
                 fields=["leased_until"], condition=Q(attempts__gt=0) & QUEUED, name="tried"
             ),
             models.Index(fields=["status", "received_at"]),
+            models.Index(fields=["clinic", "machine", "received_at"]),
         ]
 
     @property
@@ -297,6 +358,14 @@ class Film(ClinicOwned, Outcome):
         study = self.study
         who = study.patient.identity if study.patient else study.sent_identity
         return who.age_on(study.taken_on, self.stated_age)
+
+    def read(self) -> bytes:
+        """The bytes that arrived."""
+        with self.original.open() as file:
+            data = file.read()
+        if hashlib.sha256(data).hexdigest() != self.sha256:
+            raise Altered
+        return data
 
 
 class Presence(ClinicOwned):

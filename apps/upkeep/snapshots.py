@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from django.apps import apps
+from django.core.management import CommandError
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import FileField, Model
@@ -46,6 +47,14 @@ def take(path: Path) -> None:
             _copy_rows(DEFAULT_DB_ALIAS, SNAPSHOT)
 
 
+def check() -> None:
+    with connections[SNAPSHOT].cursor() as cursor:
+        cursor.execute("PRAGMA quick_check(1)")
+        (verdict,) = cursor.fetchone()
+    if verdict != "ok":
+        raise CommandError(f"The database is damaged, so the last backup is kept: {verdict}")
+
+
 def put_back() -> None:
     """Replaces every row with those of the open snapshot, all at once."""
     if connection.vendor == "sqlite":
@@ -58,7 +67,7 @@ def put_back() -> None:
 
 def files_named(alias: str) -> dict[str, str]:
     """Every clinic's file that a row names, with its hash if the row has one."""
-    named = {}
+    named: dict[str, str] = {}
     for model in _tables():
         names = {field.name for field in model._meta.fields}
         for field in model._meta.fields:

@@ -33,7 +33,8 @@ def test_no_request_is_a_500(application, rows, clinic, api_as, mode):  # noqa: 
 
     def call(case):
         if "id" in (case.path_parameters or {}):  # A made-up one would get no further than a 404.
-            case.path_parameters["id"] = str(rows[case.path.split("/")[3]].pk)
+            kind = case.path.partition("/{id}")[0].rpartition("/")[2]
+            case.path_parameters["id"] = str(rows[kind].pk)
         with transaction.atomic():
             response = case.call(headers={"Authorization": bearer})
             transaction.set_rollback(True)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import cached_property, wraps
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
@@ -38,6 +39,10 @@ class Site(admin.AdminSite):
     def has_permission(self, request: Any) -> bool:
         user = request.user
         return user.is_verified() and (user.is_superuser or bool(administered(request)))
+
+    def get_urls(self) -> list:
+        """Without the shortcut to a row's own page. No model has one, and a wrong id is a 500."""
+        return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         """Every page is drawn inside the scope of the user's own clinics."""
@@ -75,10 +80,16 @@ class CappedPaginator(Paginator):
         return self.object_list.order_by()[:MOST_COUNTED].count()  # type: ignore[attr-defined]
 
 
+class InIndexOrder(ChangeList):
+    def _get_deterministic_ordering(self, ordering: Any) -> Any:
+        """Django would add the id to break ties, and then no index gives the order."""
+        return ordering
+
+
 class Guarded(admin.ModelAdmin):
     """One rule decides who may see, add, change and delete. Subclasses narrow it."""
 
-    fields: Any
+    fields: ClassVar[Any]
     list_display: Any
     paginator, list_per_page = CappedPaginator, 50
     show_full_result_count, show_facets = False, admin.ShowFacets.NEVER
@@ -130,6 +141,37 @@ class ClinicRowsAdmin(Guarded):
 
     def get_list_filter(self, request: HttpRequest) -> list:
         return [*[OwnClinicFilter] * (len(administered(request)) > 1), *self.list_filter]
+
+
+class OneClinicFilter(OwnClinicFilter):
+    """Has no "All", since an index gives the order of one clinic's rows alone."""
+
+    def value(self) -> str:
+        known = [key for key, _name in self.lookup_choices]
+        return str(super().value()) if super().value() in known else known[0]
+
+    def choices(self, changelist: Any) -> Any:
+        return list(super().choices(changelist))[1:]
+
+    def queryset(self, request: Any, queryset: QuerySet) -> QuerySet:
+        chosen = {clinic.slug: clinic for clinic in administered(request)}.get(self.value())
+        return queryset.filter(clinic=chosen)
+
+
+class LongListAdmin(ClinicRowsAdmin):
+    """For a table that grows with every study. It needs an index on the clinic and its ordering."""
+
+    sortable_by = ()
+    list_select_related: Any = ()
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return InIndexOrder
+
+    def get_list_filter(self, request: HttpRequest) -> list:
+        return [*[OneClinicFilter] * (len(administered(request)) > 1), *self.list_filter]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).prefetch_related("clinic")
 
 
 class ReadOnly:

@@ -37,6 +37,7 @@ class AuditEntry(WriteOnce):
         RECORDS_LISTED = "records_listed", _("Listed records for another program")
         FILM_DOWNLOADED = "film_downloaded", _("Downloaded a film")
         PDF_DOWNLOADED = "pdf_downloaded", _("Downloaded a PDF")
+        DICOM_DOWNLOADED = "dicom_downloaded", _("Downloaded a result as DICOM")
         FILM_RECEIVED = "film_received", _("Sent a film")
         FILM_RETRIED = "film_retried", _("Had a failed film tried again")
         FILM_REJECTED = "film_rejected", _("Rejected a film")
@@ -49,6 +50,12 @@ class AuditEntry(WriteOnce):
         PATIENT_CONTACTED = "patient_contacted", _("Recorded that the patient was contacted")
         STUDIES_EXPORTED = "studies_exported", _("Exported a list of studies")
         SETTINGS_CHANGED = "settings_changed", _("Changed the clinic's settings")
+        THRESHOLDS_CHANGED = "thresholds_changed", _("Changed the cut-points")
+        REHEARSAL_STARTED = "rehearsal_started", _("Started a rehearsal of another model")
+        MODEL_ADOPTED = "model_adopted", _("Adopted a rehearsed model")
+        MODEL_DECLINED = "model_declined", _("Ended a rehearsal, and kept the model")
+        DRIFT_CLOSED = "drift_closed", _("Closed a notice about an X-ray machine")
+        FILMS_EXPORTED = "films_exported", _("Exported signed films for training")
         STUDY_REDATED = "study_redated", _("Corrected the date or the estimated age")
         STUDY_IDENTIFIED = "study_identified", _("Said whose study it is")
         STUDY_MOVED = "study_moved", _("Moved the study to another patient")
@@ -71,6 +78,8 @@ class AuditEntry(WriteOnce):
         ROLE_CHANGED = "role_changed", _("Changed a member's role")
         KEY_MADE = "key_made", _("Made a machine's key")
         KEY_REVOKED = "key_revoked", _("Revoked a machine's key")
+        CONNECTION_CHANGED = "connection_changed", _("Added or changed a connection")
+        CONNECTION_REMOVED = "connection_removed", _("Removed a connection")
         SIGNED_IN = "signed_in", _("Signed in")
         SIGNED_OUT_EVERYWHERE = "signed_out_everywhere", _("Signed out everywhere")
         ACCOUNT_CHANGED = "account_changed", _("Changed an account's details")
@@ -81,7 +90,10 @@ class AuditEntry(WriteOnce):
         RECOVERY_CODES_MADE = "recovery_codes_made", _("Made new recovery codes")
 
     # What leaves a study as it was
-    UNEVENTFUL = ("study_viewed", "film_downloaded", "pdf_downloaded", "film_received")
+    UNEVENTFUL = (
+        *("study_viewed", "film_received"),
+        *("film_downloaded", "pdf_downloaded", "dicom_downloaded"),
+    )
 
     # None in the server's own trail, which the operator reads
     clinic = models.ForeignKey(  # type: ignore[assignment]

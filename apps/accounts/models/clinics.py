@@ -40,7 +40,12 @@ class Clinic(models.Model):
     time_zone = models.CharField(
         _("time zone"), max_length=64, default="UTC", validators=[validate_time_zone]
     )
-    tier_preset = models.CharField(max_length=16, choices=TierPreset, default=TierPreset.SCREENING)
+    # These two change only through quality.thresholds, which previews and audits the change.
+    tier_preset = models.CharField(
+        max_length=16, choices=TierPreset, default=TierPreset.SCREENING, editable=False
+    )
+    # In place of the preset's, for the model they were chosen on: {hash: {head: [low, high]}}
+    own_cut_points = models.JSONField(default=dict, editable=False)
     is_demo = models.BooleanField(default=False, editable=False)
     letterhead = models.TextField(
         _("letterhead"),
@@ -83,7 +88,7 @@ class Clinic(models.Model):
         null=True,
         blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(200)],
-        help_text=_("Counted from their arrival, and for good. If empty, all are kept."),
+        help_text=_("For good, starting a week after you set it. If empty, all are kept."),
     )
     # Who asked for it. They get an invitation when the operator approves.
     applicant_email = models.EmailField("first admin's email", blank=True)

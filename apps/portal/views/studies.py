@@ -3,6 +3,7 @@
 from django.http import HttpResponse, HttpResponseBadRequest, HttpResponseBase
 from django.shortcuts import render
 
+from apps.quality.drift import open_notices
 from apps.reports.dashboard import Period, dashboard
 from apps.studies import tables
 from apps.studies.filters import StudyFilter
@@ -17,7 +18,7 @@ SHOWN_FILTERS = ("received_from", "received_until", "tier", "finding")
 
 @clinic_page
 def study_list(request: ClinicRequest) -> HttpResponse:
-    filters = StudyFilter(request.GET, newest_studies())
+    filters = StudyFilter(request.GET, newest_studies(), request=request)
     studies = filters.qs if filters.is_valid() else Study.objects.none()
     context = {
         "form": filters.form,
@@ -30,7 +31,7 @@ def study_list(request: ClinicRequest) -> HttpResponse:
 
 @clinic_page
 def export_studies(request: ClinicRequest) -> HttpResponseBase:
-    filters = StudyFilter(request.GET, newest_studies())
+    filters = StudyFilter(request.GET, newest_studies(), request=request)
     if not filters.is_valid():
         return HttpResponseBadRequest(filters.errors.as_text(), content_type="text/plain")
     return tables.export(filters=filters, by=request.membership)
@@ -41,6 +42,7 @@ def dashboard_page(request: ClinicRequest) -> HttpResponse:
     figures = dashboard(request.clinic, Period.or_default(request.GET.get("period")))
     context = {
         "dashboard": figures,
+        "drift_notices": open_notices(),
         "periods": Period.choices,
         "columns": charts.columns(figures.intervals),
         "time_to_sign": charts.bars(figures.time_to_sign),
