@@ -1,6 +1,8 @@
 """Waitress, set up so that a body past its limit is refused before it is read."""
 
+import ctypes
 import json
+import platform
 import resource
 from copy import copy
 from typing import Any
@@ -18,6 +20,7 @@ from apps.studies.readers.archives import MAX_ZIP_BYTES
 
 MEGABYTE = 1024 * 1024  # Also room for a form's other fields
 OPEN_FILES = 8192
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
 
 class TooLarge(RequestEntityTooLarge):
@@ -61,6 +64,7 @@ class Parser(HTTPRequestParser):
 
 
 def listen(host: str, port: int) -> Any:
+    _give_back_large_buffers()
     HTTPChannel.parser_class = Parser
     proxy: dict[str, Any] = {
         "trusted_proxy": settings.PROXY,
@@ -89,3 +93,12 @@ def _open_files() -> int:
     allowed = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, allowed), hard))
     return allowed
+
+
+def _give_back_large_buffers() -> None:
+    """Or glibc keeps room for the largest film in each thread's own heap. See mallopt(3)."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 2 * MEGABYTE)
+        mallopt(M_TRIM_THRESHOLD, 8 * MEGABYTE)
+        mallopt(M_ARENA_MAX, 2)

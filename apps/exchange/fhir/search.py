@@ -9,10 +9,8 @@ from urllib.parse import urlencode
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet, UUIDField
-from django.db.models.functions import Coalesce
+from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django_scopes import scopes_disabled
 
 from apps.accounts.models import Clinic
 from apps.reports.current import studies_with_reports
@@ -26,7 +24,6 @@ from .parameters import Parameter
 
 MOST_ROWS, MOST_VALUES, MOST_PARAMETERS = 200, 100, 20
 CONTROLS = ("_count", "_sort", "_total", "_summary", "_after", "_format", "_pretty")
-FIND_A_FEW = ("_id", "identifier", "patient", "subject")
 MATCH = {"mode": "match"}
 NO_ONE = UUID(int=0)
 Query = list[tuple[str, str]]
@@ -103,7 +100,7 @@ def search(*, clinic: Clinic, name: str, query: Query, base: str) -> Json:
         raise ValidationError(f"Give at most {MOST_PARAMETERS} parameters.", "too-costly")
     controls = {key: value for key, value in query if key in CONTROLS}
     query = _anonymous(kind, [pair for pair in query if pair[0] not in CONTROLS])
-    rows = _rows(kind, clinic, query).filter(*(_filter(kind, *pair) for pair in query))
+    rows = kind.rows().filter(*(_filter(kind, *pair) for pair in query))
     if day := next((key for key, _ in query if key in kind.orders), None):
         controls.setdefault("_sort", f"-{day}")  # Or all of those days' would be sorted.
     count = _count(controls)
@@ -159,18 +156,6 @@ def capabilities(base: str) -> Json:
         "format": ["json"],
         "rest": [server],
     }
-
-
-def _rows(kind: ResourceType, clinic: Clinic, query: Query) -> QuerySet:
-    """SQLite would read all of a clinic's rows by its index, rather than fetch a dozen by theirs.
-
-    So in a search for a few, the clinic is tested in a form that no index serves.
-    """
-    if not any(key in FIND_A_FEW or (key, text) == ("status", "amended") for key, text in query):
-        return kind.rows()
-    with scopes_disabled():
-        rows = kind.rows().alias(owner=Coalesce("clinic", "clinic", output_field=UUIDField()))
-    return rows.filter(owner=clinic.pk)
 
 
 def _filter(kind: ResourceType, key: str, text: str) -> Q:
