@@ -1,7 +1,6 @@
-"""Patients, their studies, and the films of each."""
+"""Studies, their films, and the machines that took them."""
 
 import hashlib
-from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
@@ -11,34 +10,10 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import ClinicOwned, User, stored_name
 
-from .identity import Doubt, folded, number_key, search_terms
-from .readers import Identity
-
-
-class Sex(models.TextChoices):
-    FEMALE = "F", _("Female")
-    MALE = "M", _("Male")
-    OTHER = "O", _("Other")
-
-
-class Status(models.TextChoices):
-    QUEUED = "queued", _("Queued")
-    ASSESSED = "assessed", _("Assessed")
-    NOT_ASSESSED = "not_assessed", _("Not assessed")
-    FAILED = "failed", _("Failed")
-
-
-class Tier(models.TextChoices):
-    LOW = "LOW", _("LOW")
-    MEDIUM = "MEDIUM", _("MEDIUM")
-    HIGH = "HIGH", _("HIGH")
-
-
-class Side(models.TextChoices):
-    RIGHT = "right", _("Patient's right")
-    LEFT = "left", _("Patient's left")
-    BILATERAL = "bilateral", _("Bilateral")
-    UNAVAILABLE = "unavailable", _("Unavailable")
+from ..identity import Doubt
+from ..readers import Identity
+from .outcomes import QUEUED, Outcome, Tier
+from .patients import Patient, Sex
 
 
 class Finding(models.TextChoices):
@@ -57,122 +32,10 @@ class Priority(models.IntegerChoices):
     LOW = 4
 
 
-OVERRIDDEN = "gate_overridden"  # The only reason that an assessed film can have
-QUEUED = Q(status=Status.QUEUED)
 CURRENT = Q(is_prior=False, withdrawn_because="")
 UNREAD = Q(unread_since__isnull=False, withdrawn_because="")
 SIGNED = Q(unread_since__isnull=True, withdrawn_because="") & ~Q(finding="")
 NEEDS_ACTION = Q(needs_action_since__isnull=False, withdrawn_because="")
-
-
-class Outcome(models.Model):
-    """Where a film stands, or a study by its films. Only an assessed one has a tier."""
-
-    status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
-    reason = models.CharField(max_length=32, blank=True)
-    tier = models.CharField(max_length=8, choices=Tier, blank=True)
-    score = models.FloatField(null=True, blank=True)
-    side = models.CharField(max_length=16, choices=Side, blank=True)
-
-    OUTCOME_FIELDS = ("status", "reason", "tier", "score", "side")
-
-    class Meta:
-        abstract = True
-        constraints = [
-            models.CheckConstraint(
-                condition=Q(status=Status.ASSESSED, tier__in=Tier.values, score__isnull=False)
-                | (~Q(status=Status.ASSESSED) & Q(tier="", score__isnull=True, side="")),
-                name="%(class)s_has_tier_only_if_assessed",
-            )
-        ]
-
-    @property
-    def outcome(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.OUTCOME_FIELDS}
-
-    @property
-    def is_overridden(self) -> bool:
-        return self.reason == OVERRIDDEN
-
-
-def unscored(status: Status, reason: str = "") -> dict[str, Any]:
-    """The outcome of anything that isn't assessed."""
-    return {"status": status, "reason": reason, "tier": "", "score": None, "side": ""}
-
-
-class Patient(ClinicOwned):
-    number = models.CharField(_("record number"), max_length=64)
-    name = models.CharField(_("name"), max_length=200, blank=True)
-    birth_date = models.DateField(_("birth date"), null=True, blank=True)
-    sex = models.CharField(_("sex"), max_length=1, choices=Sex, blank=True)
-    created_at = models.DateTimeField(default=timezone.now, editable=False)
-    # A merged record stays, so that a film sent under its number finds the right patient.
-    merged_into = models.ForeignKey(
-        "self",
-        models.PROTECT,
-        null=True,
-        blank=True,
-        editable=False,
-        related_name="aliases",
-        db_index=False,
-    )
-    # Folded in Python, because SQLite and PostgreSQL ignore case and accents differently.
-    number_key = models.TextField(editable=False)
-    name_key = models.TextField(editable=False, blank=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint("clinic", "number_key", name="one_patient_a_number")]
-        indexes = [
-            models.Index(fields=["clinic", "-created_at"]),
-            models.Index(
-                fields=["merged_into"], condition=Q(merged_into__isnull=False), name="aliases"
-            ),
-            models.Index(fields=["clinic", "birth_date"]),
-        ]
-
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        self.identity = self.identity  # Sets the keys.
-        if not self._state.adding:
-            self.terms.all().delete()
-        super().save(*args, **kwargs)
-        SearchTerm.add_for([self])
-
-    @property
-    def identity(self) -> Identity:
-        return Identity(self.number, self.name, self.birth_date, self.sex)
-
-    @identity.setter
-    def identity(self, details: Identity) -> None:
-        self.number, self.name, self.birth_date, self.sex = vars(details).values()
-        self.number_key, self.name_key = number_key(self.number), folded(self.name)
-
-
-class SearchTerm(models.Model):
-    """Something whose start finds a patient. As bytes, so that both databases order it alike."""
-
-    patient = models.ForeignKey(Patient, models.CASCADE, related_name="terms")
-    term = models.BinaryField()
-
-    class Meta:
-        indexes = [models.Index(fields=["term", "patient"])]
-
-    def __str__(self) -> str:
-        return f"A term of patient {self.patient_id}"
-
-    @classmethod
-    def add_for(cls, patients: Iterable[Patient]) -> None:
-        cls.objects.bulk_create(
-            cls(patient=patient, term=term.encode())
-            for patient in patients
-            for term in search_terms(patient.number_key, patient.name_key)
-        )
-
-    @classmethod
-    def starting(cls, text: str) -> Q:
-        """A filter on patients."""
-        start = text.encode()
-        terms = cls.objects.filter(term__gte=start, term__lt=start + b"\xff")
-        return Q(pk__in=terms.values("patient"))
 
 
 class Machine(ClinicOwned):
