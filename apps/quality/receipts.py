@@ -137,7 +137,9 @@ def _said(analysis: Analysis) -> str:
 def _assessor(model: InstalledModel) -> Assessor:
     """In float32, which every processor has, so that only the stored result was rounded."""
     bundle = registry.stored_bundle(model)
-    backbone = open_backbone(bundle.backbone, bundle.preprocessing, bundle.architecture, float32=True)
+    backbone = open_backbone(
+        bundle.backbone, bundle.preprocessing, bundle.architecture, float32=True
+    )
     return Assessor(bundle, backbone, _assessor(model.gatekeeper) if model.gatekeeper else None)
 
 
