@@ -162,7 +162,7 @@ class LongListAdmin(ClinicRowsAdmin):
     """For a table that grows with every study. It needs an index on the clinic and its ordering."""
 
     sortable_by = ()
-    list_select_related: Any = ()
+    list_select_related: ClassVar[Any] = ()
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return InIndexOrder

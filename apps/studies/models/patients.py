@@ -81,8 +81,8 @@ class SearchTerm(models.Model):
 
     @classmethod
     def add_for(cls, patients: Iterable[Patient]) -> None:
-        cls.objects.bulk_create(
-            cls(patient=patient, term=term.encode())
+        SearchTerm.objects.bulk_create(
+            SearchTerm(patient=patient, term=term.encode())
             for patient in patients
             for term in search_terms(patient.number_key, patient.name_key)
         )
