@@ -9,6 +9,7 @@ import timm
 import torch
 from django.core.management import CommandError
 from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from PIL import Image, ImageOps
 
 from apps.inference import registry, tasks
@@ -72,7 +73,10 @@ def imagenet(tmp_path_factory):
     folder = tmp_path_factory.mktemp("imagenet")
     names = ["vgg16.tv_in1k", "inception_v3.tv_in1k", "densenet201.tv_in1k"]
     for name in [*names, "mobilenetv2_100.ra_in1k"]:
-        weights = Path(hf_hub_download(f"timm/{name}", "model.safetensors"))
+        try:
+            weights = Path(hf_hub_download(f"timm/{name}", "model.safetensors"))
+        except (HfHubHTTPError, LocalEntryNotFoundError) as error:
+            pytest.skip(f"Hugging Face didn't give timm/{name}: {error}")
         (folder / name).symlink_to(weights.parent)
     return folder
 
