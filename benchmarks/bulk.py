@@ -9,6 +9,7 @@ import random
 import sys
 import tempfile
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 
 from harness import show, timed
@@ -16,7 +17,7 @@ from seeding import seeded, signed_in
 
 from tests.whole.server import Server
 
-STUDIES, PATIENTS, LABELLED = 2000, 10_000, 300
+STUDIES, PATIENTS, LABELLED = 2000, 10_000, 100
 
 
 def own_files(server):
@@ -80,10 +81,10 @@ def main(source):
     for scale in (1, 10):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            for name, seconds in [
-                *stored(folder / "a", scale),
-                *labelled(folder / "b", scale, source),
-            ]:
+            for name, seconds in chain(
+                stored(folder / "a", scale), labelled(folder / "b", scale, source)
+            ):
+                print(f"{name}, times {scale}: {seconds:.1f} s", file=sys.stderr, flush=True)
                 found[name].append(seconds)
     rows = [
         [name, f"{one:.1f}", f"{ten:.1f}", f"{ten / one:.1f}"] for name, (one, ten) in found.items()
