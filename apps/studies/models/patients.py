@@ -43,7 +43,7 @@ class Patient(ClinicOwned):
     class Meta:
         constraints = [models.UniqueConstraint("clinic", "number_key", name="one_patient_a_number")]
         indexes = [
-            models.Index(fields=["clinic", "-created_at"]),
+            models.Index(fields=["clinic", "-created_at", "-id"]),
             models.Index(
                 fields=["merged_into"], condition=Q(merged_into__isnull=False), name="aliases"
             ),

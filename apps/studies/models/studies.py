@@ -109,13 +109,13 @@ class Study(ClinicOwned, Outcome):
             ),
         ]
         indexes = [
-            models.Index(fields=["clinic", "-received_at"]),
+            models.Index(fields=["clinic", "-received_at", "-id"]),
             models.Index(
                 fields=["clinic", "received_at"], condition=Q(patient=None), name="studies_in_doubt"
             ),
             models.Index(fields=["clinic", "study_uid"]),
             models.Index(fields=["clinic", "accession_number"]),
-            models.Index(fields=["clinic", "taken_on", "received_at"]),
+            models.Index(fields=["clinic", "taken_on", "received_at", "id"]),
             models.Index(
                 fields=["clinic", "-received_at"],
                 condition=~Q(withdrawn_because=""),
