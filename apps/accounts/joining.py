@@ -106,6 +106,7 @@ def accept_as_newcomer(*, invitation: Invitation, name: str, password: str) -> U
     if User.objects.filter(email=invitation.email).exists():
         raise ValidationError(_("That didn't work. Sign in first, or ask for a new invitation."))
     user = create_user(email=invitation.email, password=password, name=name)
+    User.objects.filter(pk=user.pk).update(may_be_claimed=True)
     accept(invitation=invitation, user=user)
     return user
 

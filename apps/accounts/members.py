@@ -28,6 +28,7 @@ def remove(*, member: Membership, by: User) -> None:
 
 def reset_link(*, member: Membership, by: Membership) -> str:
     _check_only_here(member, by)
+    User.objects.filter(pk=member.user_id).update(may_be_claimed=True)
     return passwords.reset_path(user=member.user, by=by.user)
 
 

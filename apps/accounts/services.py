@@ -44,6 +44,11 @@ def add_member(
 ) -> tuple[Membership, bool]:
     """Also says whether the account is new. One that exists keeps its password."""
     known = User.objects.filter(email=email.strip().lower()).first()
+    if known and known.may_be_claimed and not known.check_password(password):
+        raise ValidationError(
+            "That address has an account, whose password was set from a clinic's link, so it may "
+            "be someone else's. Give its password, or have this clinic's admin invite them."
+        )
     user = known or create_user(email=email, password=password, name=name)
     return admit(clinic=clinic, user=user, role=role, by=None), known is None
 

@@ -60,12 +60,12 @@ class InstalledModelAdmin(OperatorAdmin):
         return format_html("<div>{}</div>", model_card_html(model))
 
     @admin.action(description="Use the selected model for every clinic")
-    def use_for_every_clinic(self, request: HttpRequest, chosen: QuerySet[InstalledModel]) -> None:
+    def use_for_every_clinic(self, request: Any, chosen: QuerySet[InstalledModel]) -> None:
         if len(chosen) != 1:
             self.message_user(request, "Select one model.", messages.ERROR)
             return
         try:
-            registry.adopt(model=chosen[0])
+            registry.switch(model=chosen[0], by=request.user)
         except BundleError as error:
             self.message_user(request, str(error), messages.ERROR)
         else:

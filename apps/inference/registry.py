@@ -10,7 +10,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q
 
-from apps.accounts.models import Clinic
+from apps.accounts.models import Clinic, User
+from apps.accounts.services import audit
 from pulmoscan.database import alone
 
 from .engine.bundle import FIGURES, MANIFEST, Bundle, BundleError, load_bundle, read_bundle
@@ -50,6 +51,16 @@ def adopt(*, model: InstalledModel, clinic: Clinic | None = None) -> None:
             ClinicModel.objects.all().delete()
             InstalledModel.objects.update(is_default=False)
             InstalledModel.objects.filter(pk=model.pk).update(is_default=True)
+
+
+@transaction.atomic
+def switch(*, model: InstalledModel, by: User | None, clinic: Clinic | None = None) -> None:
+    """Adopts it at the operator's word, and says so in the trail of each clinic that it changes."""
+    before = {each: model_for(each) for each in ([clinic] if clinic else Clinic.objects.all())}
+    adopt(model=model, clinic=clinic)
+    for each, was in before.items():
+        if was != model:
+            audit(by=by, action="model_switched", subject=each, was=was.hash, now=model.hash)
 
 
 def default_model() -> InstalledModel:

@@ -4,7 +4,8 @@ import pytest
 from django.core.management import CommandError
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from apps.accounts.models import Clinic, User
+from apps.accounts import joining, members
+from apps.accounts.models import Clinic, Membership, User
 from tests.conftest import PASSWORD, command, member, sign_in, trail
 
 
@@ -38,6 +39,23 @@ def test_joining_a_second_clinic_leaves_the_password_alone(other_clinic, adduser
     assert "keep its password" in adduser("ana@example.org", "lake", "something else entirely")
     user = User.objects.get()
     assert (user.check_password(PASSWORD), user.memberships.count()) == (True, 2)
+
+
+@pytest.mark.parametrize("link", ["invitation", "reset"])
+def test_an_account_that_an_admin_could_have_claimed_needs_its_password(
+    other_clinic, admin_of_hill, in_clinic, adduser, link
+):
+    if link == "invitation":
+        invited = joining.invite(email="ana@example.org", role="clinician", by=admin_of_hill)
+        joining.accept_as_newcomer(invitation=invited.invitation, name="Ana", password=PASSWORD)
+    else:
+        adduser("ana@example.org")
+        members.reset_link(member=Membership.objects.get(role="clinician"), by=admin_of_hill)
+    with pytest.raises(CommandError, match="may be someone else's"):
+        adduser("ana@example.org", "lake", "something else entirely")
+    assert not other_clinic.memberships.exists()
+    adduser("ana@example.org", "lake", PASSWORD)
+    assert other_clinic.memberships.get().user.email == "ana@example.org"
 
 
 @pytest.mark.parametrize(

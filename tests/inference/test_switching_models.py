@@ -10,7 +10,7 @@ from apps.accounts.services import create_user
 from apps.inference import registry
 from apps.inference.engine.bundle import load_bundle
 from apps.inference.models import Analysis, InstalledModel
-from tests.conftest import PASSWORD, command, sign_in_with_both_factors, work
+from tests.conftest import PASSWORD, command, sign_in_with_both_factors, trail, work
 from tests.films import another
 
 SHIPPED = load_bundle()
@@ -54,6 +54,14 @@ def test_one_clinic_can_switch_alone(folder, scored_by, other_clinic):
     command("installmodel", folder)
     assert "in use at lake" in command("usemodel", NEWER.hash, "--clinic", "lake")
     assert (scored_by(), scored_by(to=other_clinic)) == (SHIPPED.hash, NEWER.hash)
+
+
+def test_a_switch_is_in_the_trail_of_each_clinic_that_it_changes(folder, clinic, other_clinic):
+    command("installmodel", folder)
+    command("usemodel", NEWER.hash, "--clinic", "lake")
+    assert (trail(clinic), trail(other_clinic)) == ([], ["model_switched"])
+    command("usemodel", NEWER.hash)
+    assert trail(clinic) == trail(other_clinic) == ["model_switched"]
 
 
 def test_a_damaged_bundle_is_not_installed(db, folder):

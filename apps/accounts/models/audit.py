@@ -53,6 +53,7 @@ class AuditEntry(WriteOnce):
         THRESHOLDS_CHANGED = "thresholds_changed", _("Changed the cut-points")
         REHEARSAL_STARTED = "rehearsal_started", _("Started a rehearsal of another model")
         MODEL_ADOPTED = "model_adopted", _("Adopted a rehearsed model")
+        MODEL_SWITCHED = "model_switched", _("Switched the clinic's model")
         MODEL_DECLINED = "model_declined", _("Ended a rehearsal, and kept the model")
         DRIFT_CLOSED = "drift_closed", _("Closed a notice about an X-ray machine")
         FILMS_EXPORTED = "films_exported", _("Exported signed films for training")

@@ -31,6 +31,8 @@ class User(AbstractBaseUser, PermissionsMixin):
         help_text=_("A clinician's licence or council number. It is printed on what they sign."),
     )
     is_active = models.BooleanField(default=True)
+    # Its password may have been set from a link, by the clinic's admin who made that link.
+    may_be_claimed = models.BooleanField(default=False, editable=False)
     sign_outs = models.PositiveIntegerField(default=0, editable=False)  # Each ends every login.
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 

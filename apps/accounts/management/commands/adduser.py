@@ -27,12 +27,5 @@ class Command(DatabaseCommand):
         membership, is_new = services.add_member(
             clinic=found, email=email, role=Role(role), password=password, name=name
         )
-        if is_new:
-            return f"Added {membership}."
-        others = ", ".join(
-            str(each.clinic) for each in membership.user.memberships.exclude(clinic=found)
-        )
-        return (
-            f"Added {membership}. They already had an account, and keep its password. Check that "
-            f"it is theirs: it is also in {others or 'no other clinic'}."
-        )
+        known = "" if is_new else " They already had an account, and keep its password."
+        return f"Added {membership}.{known}"

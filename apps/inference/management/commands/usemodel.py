@@ -21,7 +21,9 @@ class Command(ModelCommand, DatabaseCommand):
             found = InstalledModel.objects.filter(hash__startswith=model.lower())
             if len(found) != 1:
                 raise CommandError(f"{len(found)} installed models match {model!r}.")
-            registry.adopt(model=found[0], clinic=clinic_named(clinic) if clinic else None)
+            registry.switch(
+                model=found[0], by=None, clinic=clinic_named(clinic) if clinic else None
+            )
         return "\n".join(_line(installed, shipped) for installed in InstalledModel.objects.all())
 
 
