@@ -60,6 +60,19 @@ def test_the_stored_pdf_is_reused_until_the_study_changes(send, stored_files):
     assert [path.suffix for path in stored_files()].count(".pdf") == 1
 
 
+def test_a_pdf_can_be_read_after_one_in_another_language_has_replaced_it(send):
+    study = send()
+    made, reused = report_pdf(study=study), report_pdf(study=study)
+    report_pdf(study=study, language="es")
+    assert made.open("rb").read() == reused.open("rb").read() != b""
+
+
+def test_a_stored_pdf_that_has_gone_is_made_again(send, stored_files):
+    report_pdf(study=(study := send()))
+    next(path for path in stored_files() if path.suffix == ".pdf").unlink()
+    assert "Queued" in only_page(study)[0]
+
+
 def test_typesetting_reads_no_file(tmp_path):
     (picture := tmp_path / "picture.png").write_bytes(encoded())
     with pytest.raises(BaseException, match="Error fetching"):
