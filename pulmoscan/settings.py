@@ -216,7 +216,7 @@ CHORES = {
     "apps.inference.research_scoring.score_recent": 10,
     "apps.reports.alerts.send_alerts": 30,
     "apps.exchange.sending.send_due": 2,
-    "apps.exchange.planning.follow_corrections": 10,
+    "apps.exchange.planning.catch_up": 10,
     "apps.exchange.devices.watch": 600,
     "apps.quality.counts.recount_due": 15,
     "apps.quality.rehearsals.run_waiting": 10,

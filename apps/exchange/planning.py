@@ -10,7 +10,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django_scopes import scopes_disabled
 
@@ -50,20 +50,14 @@ def after_signing(signed: Report | Addendum, **signal: object) -> None:
     _tell(signed.study, Kind.SIGNED if isinstance(signed, Report) else Kind.AMENDED, signed.pk)
 
 
-def follow_corrections() -> None:
-    """Corrections send no signal, but each leaves an entry in the audit trail."""
+def catch_up() -> None:
+    """With what sends no signal."""
     with scopes_disabled():
         clinics = list(Clinic.objects.filter(pk__in=Destination.objects.values("clinic")))
     for clinic in clinics:
         with working_in(clinic):
-            now = timezone.now()
-            since = min(Destination.objects.values_list("caught_up_to", flat=True), default=now)
-            for entry in AuditEntry.objects.filter(action__in=CORRECTIONS, at__gt=since - OVERLAP):
-                kind = Kind.WITHDRAWN if entry.action == Action.STUDY_WITHDRAWN else Kind.CORRECTED
-                for study in _corrected_by(entry):
-                    with transaction.atomic():
-                        _tell(study, kind, entry.pk)
-            Destination.objects.update(caught_up_to=now)
+            _follow_corrections()
+            _follow_failures()
 
 
 def bring_up_to_date(study_id: UUID, destinations: Sequence[Destination]) -> CurrentReport:
@@ -74,6 +68,30 @@ def bring_up_to_date(study_id: UUID, destinations: Sequence[Destination]) -> Cur
         if destination.kind != Destination.Kind.WEBHOOK:
             _plan(current, destination)
     return current
+
+
+def _follow_corrections() -> None:
+    """Each leaves an entry in the audit trail."""
+    now = timezone.now()
+    since = min(Destination.objects.values_list("caught_up_to", flat=True), default=now)
+    for entry in AuditEntry.objects.filter(action__in=CORRECTIONS, at__gt=since - OVERLAP):
+        kind = Kind.WITHDRAWN if entry.action == Action.STUDY_WITHDRAWN else Kind.CORRECTED
+        for study in _corrected_by(entry):
+            with transaction.atomic():
+                _tell(study, kind, entry.pk)
+    Destination.objects.update(caught_up_to=now)
+
+
+def _follow_failures() -> None:
+    """Or a program that waits for a film's result would wait for ever."""
+    for hook in Destination.objects.filter(kind=Destination.Kind.WEBHOOK):
+        told = Delivery.objects.filter(
+            study=OuterRef("study"), destination=hook, key=OuterRef("pk")
+        )
+        failed = Film.objects.filter(status=Status.FAILED, received_at__gte=hook.created_at)
+        for film in failed.filter(~Exists(told), is_prior=False):
+            news = {"clinic": hook.clinic, "kind": Kind.FAILED, "film": film}
+            hook.deliveries.get_or_create(study=film.study, key=film.pk, defaults=news)
 
 
 def _tell(study: Study, event: Kind, key: UUID, film: Film | None = None) -> None:

@@ -87,6 +87,12 @@ def studies_in_doubt() -> QuerySet[Study]:
     return Study.objects.filter(patient=None, withdrawn_because="").order_by("received_at")
 
 
+def in_doubt_under(patient: Patient) -> QuerySet[Study]:
+    """Those with no patient that came with one of this patient's numbers, withdrawn or not."""
+    keys = [patient.number_key, *patient.aliases.values_list("number_key", flat=True)]
+    return Study.objects.filter(patient=None, films__number_key__in=keys).distinct()
+
+
 def search_patients(text: str, today: date) -> QuerySet[Patient]:
     """By a record number or its parts, the starts of names in any order, or a birth date."""
     patients = Patient.objects.filter(merged_into=None).order_by("-created_at")

@@ -56,7 +56,7 @@ def connect(clinic, in_clinic):
 
 def deliver():
     """Does the chores' job here."""
-    planning.follow_corrections()
+    planning.catch_up()
     for to in Destination.objects.all():
         sending.drain(to)
 

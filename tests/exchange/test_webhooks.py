@@ -1,9 +1,11 @@
 import base64
 import hmac
 import json
+from pathlib import Path
 
 import pytest
 
+from apps.inference import films
 from apps.reports import corrections
 from tests.conftest import amend, sign, work
 from tests.exchange.conftest import JOHN, deliver, film
@@ -38,4 +40,20 @@ def test_each_event_is_told_once(connect, send, by):
     assert [json.loads(body)["type"] for *_, body in hook.received] == [
         *("film.analysed", "report.signed", "report.amended"),
         *("study.corrected", "study.withdrawn"),
+    ]
+
+
+def test_a_failed_film_is_told_once_and_then_its_result(connect, send):
+    hook = connect("webhook")
+    study = send(film())
+    original = Path(study.films.get().original.path)
+    data = original.read_bytes()
+    original.write_bytes(b"altered")
+    work(study), deliver(), deliver()
+    assert study.status == "failed"
+    original.write_bytes(data)
+    films.retry(study=study)
+    work(study), deliver()
+    assert [json.loads(body)["type"] for *_, body in hook.received] == [
+        *("film.failed", "film.analysed")
     ]

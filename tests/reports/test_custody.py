@@ -58,6 +58,15 @@ def test_erasing_a_patient_leaves_no_row_file_or_name(
     assert {"report_signed", "patient_erased"} <= set(trail(study.clinic))
 
 
+def test_erasing_a_patient_points_to_studies_in_doubt_under_their_number(
+    client, send, admin_of_hill
+):
+    filed = send(another(1), number="7", name="Ana Lopez")
+    doubtful, unrelated = send(another(2), number="7", name="Ben Okafor"), send(another(3))
+    page = client.get(f"/c/hill/patients/{filed.patient_id}/erase/").text
+    assert (str(doubtful.pk) in page, str(unrelated.pk) in page) == (True, False)
+
+
 def test_only_a_study_that_is_withdrawn_or_no_ones_is_erased_alone(client, send, admin_of_hill):
     filed, unknown = send(another(1), number="7"), send(another(2))
     for study in (filed, unknown):

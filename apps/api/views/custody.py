@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.archives import zip_response
-from apps.reports.erasure import erase_patient, erase_study
+from apps.exchange.erasure import erase_patient, erase_study
 from apps.reports.export import export_clinic
 from apps.studies.forms import EraseForm
 from apps.studies.trail import TrailForm

@@ -19,6 +19,7 @@ class Delivery(ClinicOwned):
         RETRACTION = "retraction", _("Notice to disregard earlier results")
         # A webhook's events
         ANALYSED = "film.analysed", _("News of a result")
+        FAILED = "film.failed", _("News of a failed analysis")
         SIGNED = "report.signed", _("News of the sign-off")
         AMENDED = "report.amended", _("News of an addendum")
         CORRECTED = "study.corrected", _("News of a correction")

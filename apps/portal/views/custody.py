@@ -11,10 +11,11 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.archives import zip_response
 from apps.accounts.forms import ClinicForm
-from apps.reports import erasure
+from apps.exchange import erasure
 from apps.reports.export import export_clinic
 from apps.studies.forms import EraseForm
 from apps.studies.models import Patient, Study
+from apps.studies.services import in_doubt_under
 from apps.studies.trail import TrailForm
 
 from .access import ClinicRequest, admin_page, page_of
@@ -73,7 +74,8 @@ def erase_patient(request: ClinicRequest, pk: UUID) -> HttpResponse:
         messages.success(request, _("The patient is erased."))
         return redirect("patients", request.clinic.slug)
 
-    return form_page(request, "erase_patient", form, erase, patient=patient)
+    in_doubt = in_doubt_under(patient)
+    return form_page(request, "erase_patient", form, erase, patient=patient, in_doubt=in_doubt)
 
 
 @admin_page
