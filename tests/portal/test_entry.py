@@ -84,6 +84,15 @@ def test_someone_in_two_clinics_has_one_list_across_them(client, clinic, other_c
     assert re.findall(r'class="flag plain">(.*?)<', page) == ["Lake Clinic", "Hill Clinic"]
 
 
+def test_the_list_across_clinics_says_which_has_studies_in_doubt(
+    client, clinic, other_clinic, send
+):
+    send(to=other_clinic)
+    member(clinic, email="ana@example.org")
+    client.force_login(member(other_clinic, email="ana@example.org"))
+    assert re.findall(r'id="in-doubt-(\w+)"', client.get("/").text) == ["lake"]
+
+
 def test_a_live_update_after_sign_out_reloads_the_whole_page(client, clinic):
     assert client.get("/c/hill/", headers={"HX-Request": "true"})["HX-Refresh"] == "true"
 

@@ -50,6 +50,10 @@ def technicians_morning(page, look, api):
     expect(page.locator(".chips b")).to_have_text(["3", "1", "0", "2", "1", "0", "0"])
     page.get_by_role("searchbox").fill("c-3")
     expect(page.locator("[data-row]")).to_have_text(["王小明"])
+    with page.expect_navigation():
+        page.locator("#part-high").click()
+    expect(page.get_by_role("searchbox")).to_have_value("c-3")
+    expect(page.locator("[data-row]")).to_have_text(["王小明"])
     press(page, "Sign out")
 
 

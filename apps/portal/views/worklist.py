@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django_scopes import scope
@@ -12,6 +12,7 @@ from apps.accounts.models import Clinic
 from apps.accounts.services import memberships
 from apps.inference.queue import has_ready_worker
 from apps.studies.forms import SearchForm, WorklistForm
+from apps.studies.models import Study
 from apps.studies.services import studies_in_doubt
 from apps.studies.worklist import Worklist, colleagues, is_overdue, needing_action
 
@@ -32,29 +33,27 @@ def home(request: Any) -> HttpResponse:
 
 @clinic_page
 def worklist(request: ClinicRequest) -> HttpResponse:
-    return _worklist(
-        request,
-        [request.clinic],
-        in_doubt=studies_in_doubt().count(),
-        is_admin=request.membership.is_admin,
-    )
+    return _worklist(request, [request.clinic], is_admin=request.membership.is_admin)
 
 
 def _worklist(request: Any, clinics: Sequence[Clinic], **context: Any) -> HttpResponse:
     studies = Worklist(clinics, WorklistForm(request.GET).chosen(), SearchForm(request.POST).text())
     page = page_of(request, studies)
-    to_call = dict(needing_action().order_by().values_list("clinic").annotate(Count("clinic")))
     context |= {
         "worklist": studies,
         "counts": studies.counts().items(),
         "page": page,
         "rows": [(study, is_overdue(study), colleagues(study, request.user)) for study in page],
-        "needs_action": [
-            (clinic, to_call[clinic.pk]) for clinic in clinics if clinic.pk in to_call
-        ],
+        "in_doubt": _by_clinic(studies_in_doubt(), clinics),
+        "needs_action": _by_clinic(needing_action(), clinics),
         "has_worker": has_ready_worker(),
     }
     return render(request, "portal/worklist.html", context)
+
+
+def _by_clinic(studies: QuerySet[Study], clinics: Sequence[Clinic]) -> list[tuple[Clinic, int]]:
+    counts = dict(studies.order_by().values_list("clinic").annotate(Count("clinic")))
+    return [(clinic, counts[clinic.pk]) for clinic in clinics if clinic.pk in counts]
 
 
 @clinic_page

@@ -117,7 +117,7 @@ class Study(ClinicOwned, Outcome):
             models.Index(fields=["clinic", "accession_number"]),
             models.Index(fields=["clinic", "taken_on", "received_at", "id"]),
             models.Index(
-                fields=["clinic", "-received_at"],
+                fields=["clinic", "-received_at", "-id"],
                 condition=~Q(withdrawn_because=""),
                 name="withdrawn",
             ),

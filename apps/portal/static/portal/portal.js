@@ -41,6 +41,16 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (!aborted) document.querySelector("#offline").hidden = Boolean(detail.successful);
 });
 
+// A search is posted, so that no address holds a name. The worklist's filters and pages keep it.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("#worklist nav a");
+  const search = document.querySelector("#search");
+  if (!link || !search.elements.search.value) return;
+  event.preventDefault();
+  search.action = link.href;
+  search.submit();
+});
+
 // Drafts are kept for this tab, and only until someone signs out of it.
 document.addEventListener("submit", ({ target }) => target.matches("[data-sign-out]") && sessionStorage.clear());
 for (const key of Object.keys(sessionStorage)) {
