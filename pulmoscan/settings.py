@@ -31,6 +31,7 @@ LANGUAGES = [("en-gb", "English"), ("es", "Español")]
 REPORT_LANGUAGES = [*LANGUAGES, ("fr", "Français"), ("hi", "हिन्दी"), ("ar", "العربية")]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 60 * 60
 LOCALE_PATHS = [PACKAGE / "locale"]
+FORMAT_MODULE_PATH = "pulmoscan.formats"
 
 # The network
 

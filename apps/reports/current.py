@@ -66,6 +66,10 @@ class CurrentReport:
         )
         return f"{hashlib.sha256(repr(seen).encode()).hexdigest()[:HASH_LENGTH]}-{self.highs}"
 
+    def has_changed_since(self, revision: str, *, but_for_results: bool = False) -> bool:
+        parts = 1 if but_for_results else 2
+        return revision.split("-")[:parts] != self.revision.split("-")[:parts]
+
     @property
     def highs(self) -> int:
         """The revision's last part, which a page renews when it shows a new result."""

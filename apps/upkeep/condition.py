@@ -19,9 +19,15 @@ RECENT = timedelta(days=2)
 LEAST_FREE_BYTES, LEAST_FREE_SHARE = 2 << 30, 0.05
 
 
-def notices() -> list[str]:
+def notices(*, for_operator: bool = False) -> list[str]:
     found, last = [], last_backup()
-    if last is None:
+    if last is None and for_operator and not settings.BACKUP_FOLDER:
+        message = _(
+            "Nothing has been backed up. To back up each night, make a folder on another disk, "
+            "add PULMOSCAN_BACKUP_FOLDER=/that/folder to %s, and start the server again."
+        )
+        found.append(message % (settings.HOME / "settings.env"))
+    elif last is None:
         found.append(_("Nothing has been backed up. Ask whoever runs this server to set that up."))
     elif last < timezone.now() - RECENT:
         message = _("The last good backup is from %s. Tell whoever runs this server.")

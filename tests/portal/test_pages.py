@@ -1,5 +1,5 @@
 import re
-from datetime import date
+from datetime import UTC, date, datetime
 from io import BytesIO
 
 import pytest
@@ -12,7 +12,7 @@ from apps.inference import queue
 from apps.studies.models import Film, Study
 from apps.studies.templatetags.clinical import score
 from apps.studies.worklist import note_open
-from tests.conftest import amend, member, sign, work
+from tests.conftest import amend, member, revision, sign, work
 from tests.films import another, chest, encoded
 
 pytestmark = pytest.mark.usefixtures("in_clinic")
@@ -150,3 +150,25 @@ def test_health_needs_a_worker(client):
 
 def test_a_score_just_under_a_cut_is_not_shown_on_it():
     assert [score(0.64999), score(0.65), score(0.029)] == ["0.649", "0.650", "0.029"]
+
+
+def test_a_result_that_the_page_is_about_to_show_is_no_reason_to_reload(client, send):
+    study = send(another(1), number="7")
+    opened = {"revision": revision(study)}
+    work(study)
+
+    def says_changed(**more):
+        return (
+            "has changed"
+            in client.post(f"/c/hill/studies/{study.pk}/presence/", opened | more).text
+        )
+
+    assert (study.tier, says_changed(waiting=""), says_changed()) == ("HIGH", False, True)
+    send(another(2), add_to=study)
+    assert says_changed(waiting="")
+
+
+def test_times_are_on_the_24_hour_clock_in_the_clinics_zone(client, send):
+    study = send()
+    Study.objects.update(received_at=datetime(2026, 3, 5, 13, 7, tzinfo=UTC))
+    assert "5 Mar 2026, 16:07" in page(client, study)

@@ -5,6 +5,7 @@ import pytest
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
+from apps.accounts.models import User
 from apps.studies.models import Film
 from apps.upkeep import condition, nightly
 from apps.upkeep.models import BackupRun
@@ -30,7 +31,9 @@ def test_admins_are_warned_of_an_old_backup_and_a_full_disk(client, admin_of_hil
     monkeypatch.setattr(condition.shutil, "disk_usage", lambda _: disk)
     BackupRun.objects.create(problem="No space")
     for page in ("/c/hill/", "/admin/"):
-        assert "Nothing has been backed up" in client.get(page).text
+        assert "Nothing has been backed up. Ask" in client.get(page).text
+    User.objects.update(is_superuser=True)
+    assert "add PULMOSCAN_BACKUP_FOLDER=" in client.get("/c/hill/").text
     BackupRun.objects.create(at=timezone.now() - timedelta(days=3))
     assert "The last good backup is from" in client.get("/c/hill/").text
     BackupRun.objects.create()

@@ -69,6 +69,7 @@ def upload_for_a_patient(page, look):
     expect(film).to_have_js_property("naturalWidth", 1446)
     expect(heat).to_have_js_property("naturalHeight", 256)
     look("study")
+    assert not page.get_by_text("This study has changed").count()
     assert heat.bounding_box() == film.bounding_box()
     page.get_by_label("Overlay opacity").fill("20")
     expect(heat).to_have_css("opacity", "0.2")

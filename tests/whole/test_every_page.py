@@ -20,12 +20,14 @@ def test_every_page(tmp_path):
     with Server(tmp_path) as server, browsing(server) as (page, look):
         ask_for_a_clinic(page, look, server)
         set_up(page, look, re.search(r"http://\S+/setup/\S+", server.output())[0])
-        join(page, look, approve(page, look))
+        link = approve(page, look)
+        operators = visit_the_admin(page, look, server)
+        press(page, "Log out")
+        join(page, look, link)
         send_with_a_key(page, look, server)
         seen = visit_every_link(page, look)
         assert {"patients-one-erase", "people-one", "audit", "studies-one-notes"} <= seen
-        page.goto(f"{server.url}/admin/studies/study/")
-        look("admin-studies")
+        assert "studies-study" in visit_the_admin(page, look, server, skip=operators)
     assert "Traceback" not in server.output()
 
 
@@ -52,8 +54,7 @@ def approve(page, look):
     page.get_by_label("Action:").select_option("approve")
     page.get_by_role("button", name=re.compile("Go|Run")).click()
     link = re.search(r"http\S+", page.locator(".messagelist").inner_text())[0]
-    look("admin-clinics")
-    press(page, "Log out")
+    look("admin-approved")
     return link
 
 
@@ -99,3 +100,20 @@ def visit_every_link(page, look):
         look(f"page-{kind.replace('/', '-')}")
         waiting += page.evaluate("[...document.links].map(link => link.href)")
     return seen
+
+
+def visit_the_admin(page, look, server, skip=()):
+    """Each list, and the page of its first row. Gives the names of those with a row."""
+    page.goto(f"{server.url}/admin/")
+    look("admin")
+    filled = set()
+    for address in page.locator("#content-main th a").evaluate_all("all => all.map(a => a.href)"):
+        if (name := "-".join(address.split("/")[-3:-1])) in skip:
+            continue
+        assert page.goto(address).ok, name
+        look(f"admin-{name}")
+        if (first := page.locator("#result_list tbody th a").first).count():
+            filled.add(name)
+            first.click()
+            look(f"admin-{name}-one")
+    return filled

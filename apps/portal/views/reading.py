@@ -91,10 +91,12 @@ def presence(request: ClinicRequest, pk: UUID) -> HttpResponse:
     """Says that the page is open, and hears who else has it open and whether it has changed."""
     study = _study(pk)
     worklist.note_open(study=study, by=request.user)
+    seen, will_show_result = request.POST.get("revision", ""), "waiting" in request.POST
+    current = CurrentReport.of(study)
     context = {
         "study": study,
         "colleagues": worklist.colleagues(study, request.user),
-        "has_changed": request.POST.get("revision") != CurrentReport.of(study).revision,
+        "has_changed": current.has_changed_since(seen, but_for_results=will_show_result),
     }
     return render(request, "portal/parts/presence.html", context)
 
