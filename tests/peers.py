@@ -3,6 +3,7 @@
 `python -m tests.peers COMMAND` runs a command with DATABASE_URL set to such a PostgreSQL.
 """
 
+import itertools
 import json
 import os
 import shutil
@@ -20,6 +21,8 @@ import boto3
 import psycopg
 import redis
 
+BLOCK = 500
+
 
 def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
@@ -29,10 +32,21 @@ def wait_for(condition, seconds=60):
     return result
 
 
-def free_port():
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        return reserved.getsockname()[1]
+def _unused_ports():
+    """From a block that this process claims by listening on its first port.
+
+    The blocks lie below the system's own range, from which any outgoing connection could take a
+    port before its server has started, or while it is stopped.
+    """
+    for first in range(20_000, 32_000, BLOCK):
+        with suppress(OSError), socket.create_server(("127.0.0.1", first)):
+            for port in itertools.cycle(range(first + 1, first + BLOCK)):
+                with suppress(OSError):
+                    socket.create_server(("127.0.0.1", port)).close()
+                    yield port
+
+
+free_port = _unused_ports().__next__
 
 
 def new_database(url):
@@ -47,7 +61,7 @@ class Peer:
 
     def __enter__(self):
         self.folder, self.port = Path(tempfile.mkdtemp()), free_port()
-        self.options = {"user": self.user, "cwd": self.folder, "stdout": subprocess.DEVNULL}
+        self.options, self.log = {"user": self.user, "cwd": self.folder}, self.folder / "log"
         self.prepare()
         self.start()
         return self
@@ -60,7 +74,8 @@ class Peer:
         pass
 
     def start(self):
-        self.process = subprocess.Popen(self.command(), stderr=subprocess.DEVNULL, **self.options)
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(self.command(), stdout=log, stderr=log, **self.options)
         wait_for(self._answers, 120)
 
     def stop(self):
@@ -68,7 +83,7 @@ class Peer:
         self.process.wait()
 
     def _answers(self):
-        assert self.process.poll() is None, f"{self.command()} ended"
+        assert self.process.poll() is None, f"It ended:\n{self.log.read_text()[-3000:]}"
         with suppress(Exception):
             self.greet()
             return True
@@ -84,18 +99,8 @@ class Postgres(Peer):
         self.url = f"postgres://postgres@127.0.0.1:{self.port}/postgres"
         if self.user:
             shutil.chown(self.folder, self.user)
-        made = [
-            self.programs / "initdb",
-            "data",
-            "-U",
-            "postgres",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "-N",
-        ]
-        subprocess.run(made, check=True, **self.options)
+        made = [self.programs / "initdb", "data", "-Upostgres", "-Atrust", "-EUTF8", "-N"]
+        subprocess.run(made, check=True, stdout=subprocess.DEVNULL, **self.options)
 
     def command(self):
         where = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]

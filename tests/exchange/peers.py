@@ -11,6 +11,8 @@ import hl7
 from pynetdicom import AE, AllStoragePresentationContexts, evt
 from pynetdicom.sop_class import Verification
 
+from tests.peers import free_port
+
 
 def certificate(folder, name):
     """A self-signed one for 127.0.0.1, and its key."""
@@ -31,9 +33,9 @@ def serving_tls(files):
 class Peer:
     """`received` is all that reached it, whatever it answered. `mood` says how it answers."""
 
-    def __init__(self, port=0, tls=None):
+    def __init__(self, port=None, tls=None):
         self.received, self.mood, self.stopping = [], "well", threading.Event()
-        self.server = self.listen(("127.0.0.1", port), tls)
+        self.server = self.listen(("127.0.0.1", port or free_port()), tls)
         self.port = self.server.server_address[1]
 
     def listen(self, address, tls):
