@@ -1,27 +1,31 @@
 """Times pages through a real server, with 20,000 studies and with 200,000.
 
-Usage: python benchmarks/pages.py [--keep FOLDER] [--unread]
+Usage: python benchmarks/pages.py [--keep FOLDER] [--unread] [--postgres]
 """
 
 import argparse
 import random
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import quantiles
 from uuid import UUID
 
 from harness import show, timed
-from seeding import REHEARSAL, SYLLABLES, seeded, signed_in
+from seeding import REHEARSAL, SYLLABLES, moved, seeded, signed_in
 
-from tests.whole.server import wait_for
+from tests.peers import Postgres, wait_for
 
 SIZES, VISITS = (20_000, 200_000), 40
 # {study} and {patient} differ at each visit. A second part is a search, which is posted.
 PAGES = {
     "Worklist": ["/c/hill/"],
     "Worklist, searched": ["/c/hill/", "{name}"],
+    "Worklist, two letters": ["/c/hill/", "{name:.2}"],
     "Search by name": ["/c/hill/patients/", "{name}"],
     "Search by number": ["/c/hill/patients/", "{number}"],
+    "Search, two letters": ["/c/hill/patients/", "{name:.2}"],
+    "Search, a number's start": ["/c/hill/patients/", "{number:.3}"],
     "Patient": ["/c/hill/patients/{patient}/"],
     "Study": ["/c/hill/studies/{study}/"],
     "Studies, filtered": ["/c/hill/studies/?tier=HIGH&finding=no_pneumonia"],
@@ -53,7 +57,7 @@ def blanks(server):
     )
     names = ("".join(random.choices(SYLLABLES, k=4)) for _ in rows)  # Few or none match.
     return [
-        {"study": UUID(study), "patient": UUID(patient), "number": number, "name": name}
+        {"study": UUID(str(study)), "patient": UUID(str(patient)), "number": number, "name": name}
         for (study, patient, number), name in zip(rows, names, strict=True)
     ]
 
@@ -80,12 +84,16 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the seeded homes")
     parser.add_argument("--unread", action="store_true", help="a clinic that has never signed")
+    parser.add_argument("--postgres", action="store_true", help="on a PostgreSQL that it starts")
     options, results = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:
         for size in SIZES:
             folder = (options.keep or Path(scratch)) / f"{size}{'-unread' * options.unread}"
-            with seeded(folder, size, options.unread) as server:
-                results.append(milliseconds(server))
+            server = seeded(folder, size, options.unread)
+            with ExitStack() as running:
+                if options.postgres:
+                    server = moved(server, running.enter_context(Postgres()).url)
+                results.append(milliseconds(running.enter_context(server)))
     small, large = results
     rows = [
         [name, f"{small[name]:.0f}", f"{ms:.0f}", f"{ms / small[name]:.1f}"]

@@ -25,6 +25,8 @@ from tests.whole.server import Server
 A_DAY = 270
 REHEARSAL = uuid.UUID(int=1)
 SYLLABLES = "ba ke li mo nu ra se ti wa yo an el is or um cha dre gho pri zhu".split()  # noqa: SIM905
+# `movefrom` would also check the files, which these rows share.
+COPY_ROWS = "from apps.upkeep import snapshots\nwith snapshots.opened({!r}): snapshots.put_back()"
 
 
 def seeded(folder, count, unread=False):
@@ -39,6 +41,17 @@ def seeded(folder, count, unread=False):
             database.execute("delete from inference_chore")  # Each is then due at the next start.
             _rehearse(database, count)
     return server
+
+
+def moved(server, url):
+    """The same home, with its rows copied into an empty PostgreSQL database."""
+    other = Server(server.folder, DATABASE_URL=url)
+    server.run("migrate", check=True)
+    other.run("migrate", check=True)
+    other.run("shell", "-c", COPY_ROWS.format(str(server.home / "db.sqlite3")), check=True)
+    other.sql("delete from inference_heartbeat")
+    other.sql("analyze")  # As autovacuum soon would
+    return other
 
 
 def _one_real_study(server):

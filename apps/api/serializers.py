@@ -17,7 +17,7 @@ from apps.reports.dashboard import Period
 from apps.reports.models import Addendum, Report
 from apps.studies.models import Finding, Patient, Sex, Side, Status, Study, Tier
 from apps.studies.patient_lists import Effect
-from apps.studies.worklist import colleagues, is_overdue
+from apps.studies.worklist import MOST_COUNTED, colleagues, is_overdue
 
 
 class SignInSerializer(serializers.Serializer):
@@ -228,7 +228,9 @@ class DashboardSerializer(serializers.Serializer):
     time_to_sign = TallySerializer(many=True)
     median_minutes_to_sign = serializers.IntegerField(allow_null=True, help_text="In 30 days.")
     refusals = TallySerializer(many=True)
-    backlog = TallySerializer(many=True, help_text="Its filters are the worklist's.")
+    backlog = TallySerializer(
+        many=True, help_text=f"Its filters are the worklist's. Each count stops at {MOST_COUNTED}."
+    )
     needs_action = serializers.IntegerField()
 
 

@@ -1,18 +1,13 @@
-"""A study's outcome by its films, and looking patients up."""
+"""A study's outcome by its films, and the usual lists of studies."""
 
 from collections.abc import Iterable
-from contextlib import suppress
-from datetime import date
 from typing import Any
 
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from .identity import folded, number_key
-from .models import CURRENT, Film, Patient, SearchTerm, Status, Study, Tier
-from .readers import dates
+from .models import CURRENT, Film, Patient, Status, Study, Tier
 
-MOST_WORDS = 8  # Of a search
 LATERAL, REJECTED = "lateral", "rejected"  # The reasons on films that don't count
 # LOW comes last: a study is LOW only when nothing else in it is unknown.
 PRECEDENCE: list[str] = [
@@ -91,17 +86,3 @@ def in_doubt_under(patient: Patient) -> QuerySet[Study]:
     """Those with no patient that came with one of this patient's numbers, withdrawn or not."""
     keys = [patient.number_key, *patient.aliases.values_list("number_key", flat=True)]
     return Study.objects.filter(patient=None, films__number_key__in=keys).distinct()
-
-
-def search_patients(text: str, today: date) -> QuerySet[Patient]:
-    """By a record number or its parts, the starts of names in any order, or a birth date."""
-    patients = Patient.objects.filter(merged_into=None).order_by("-created_at")
-    if not (text := text.strip().replace("\0", "")):
-        return patients
-    key = number_key(text) or text
-    merged = Patient.objects.filter(number_key=key).values("merged_into")
-    found = SearchTerm.starting(key) | Q(pk__in=merged)
-    found |= Q(*map(SearchTerm.starting, folded(text).split()[:MOST_WORDS]))
-    with suppress(ValueError):  # A search can afford to take 01/02/1980 both ways.
-        found |= Q(birth_date__in=dates.readings(text, today).values())
-    return patients.filter(found)

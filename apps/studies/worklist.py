@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from functools import reduce
+from datetime import datetime, timedelta
+from functools import cached_property, reduce
 from operator import or_
 
 from django.db import models
@@ -14,9 +14,11 @@ from django.utils.translation import gettext_lazy as _
 from apps.accounts.models import Clinic, User
 
 from .models import NEEDS_ACTION, UNREAD, Presence, Priority, Study, Tier
-from .services import search_patients
+from .search import patient_matches, search_patients
 
 STILL_OPEN = timedelta(seconds=40)  # A study's page reports in every 15 seconds.
+# A clinic that reads elsewhere, and never signs here, has a list that grows for ever.
+LONG, MOST_COUNTED = 2000, 5000
 
 
 class Part(models.TextChoices):
@@ -41,7 +43,7 @@ class Worklist:
     def __getitem__(self, places: slice) -> list[Study]:
         """Urgent, then overdue, then the rest. Each is one range of an index, so none is sorted."""
         now = timezone.now()
-        studies = self._found().filter(self._condition(self.part, now))
+        studies = self._found.filter(self._condition(self.part, now))
         others = Q(priority__in=Priority.values[1:])
         bands = [
             Q(priority=Priority.URGENT),
@@ -60,29 +62,47 @@ class Worklist:
         return [found[pk] for pk in ids if pk in found]
 
     def counts(self) -> dict[Part, int]:
+        """Each stops at MOST_COUNTED."""
         now = timezone.now()
-        counts = self._found().aggregate(
-            **{part.value: Count("priority", filter=self._condition(part, now)) for part in Part}
-        )
-        return {part: counts[part.value] for part in Part}
+        parts = {part: self._condition(part, now) for part in Part}
+        if self._is_long and not self.search:
+            indexed = self._found.values("priority")
+            return {part: indexed.filter(parts[part])[:MOST_COUNTED].count() for part in Part}
+        each = {part.value: Count("priority", filter=parts[part]) for part in Part}
+        counts = self._found.aggregate(**each)
+        return {part: min(counts[part.value], MOST_COUNTED) for part in Part}
 
     def next_for(self, user: User) -> Study | None:
         """The first that no colleague has open or, if they have them all, the first."""
         top = self[:20]
         return next((study for study in top if not colleagues(study, user)), next(iter(top), None))
 
+    @cached_property
+    def _is_long(self) -> bool:
+        return Study.objects.filter(UNREAD).values("priority")[LONG : LONG + 1].count() > 0
+
+    @cached_property
     def _found(self) -> QuerySet[Study]:
-        return matching(Study.objects.filter(UNREAD), self.search, self.clinics[0].today())
+        """By the patient or, for a study in doubt, by what it was sent with."""
+        studies, today = Study.objects.filter(UNREAD), self.clinics[0].today()
+        if not (text := self.search.strip()):
+            return studies
+        sent = Q(patient=None) & (Q(sent_name__icontains=text) | Q(sent_number__icontains=text))
+        if self._is_long:
+            return studies.filter(Q(patient__in=search_patients(text, today).order_by()) | sent)
+        return studies.filter(patient_matches(text, today) | sent)
 
     def _condition(self, part: Part, now: datetime) -> Q:
+        """A tier's possible priorities are named, so that only their part of the index is read."""
+        unranked = [Priority.URGENT, Priority.UNKNOWN]
         return {
             Part.ALL: Q(),
             Part.URGENT: Q(priority=Priority.URGENT),
-            Part.OVERDUE: self._waited("lt", now),
-            Part.HIGH: Q(tier=Tier.HIGH),
-            Part.NO_TIER: Q(tier=""),
-            Part.MEDIUM: Q(tier=Tier.MEDIUM),
-            Part.LOW: Q(tier=Tier.LOW),
+            Part.OVERDUE: Q(priority__in=Priority.values) & self._waited("lt", now),
+            Part.HIGH: Q(tier=Tier.HIGH, priority__in=[Priority.URGENT, Priority.HIGH]),
+            Part.NO_TIER: Q(tier="", priority__in=unranked),
+            Part.MEDIUM: Q(tier=Tier.MEDIUM, priority__in=[*unranked, Priority.MEDIUM]),
+            Part.LOW: Q(tier=Tier.LOW, priority__in=[*unranked, Priority.LOW]),
         }[part]
 
     def _waited(self, lookup: str, now: datetime) -> Q:
@@ -93,15 +113,6 @@ class Worklist:
                 for clinic in self.clinics
             ),
         )
-
-
-def matching(studies: QuerySet[Study], search: str, today: date) -> QuerySet[Study]:
-    """By the patient or, for a study in doubt, by what it was sent with."""
-    if not (search := search.strip()):
-        return studies
-    sent = Q(sent_name__icontains=search) | Q(sent_number__icontains=search)
-    patients = search_patients(search, today).order_by()
-    return studies.filter(Q(patient__in=patients) | (Q(patient=None) & sent))
 
 
 def is_overdue(study: Study) -> bool:
@@ -142,12 +153,13 @@ def note_open(*, study: Study, by: User) -> None:
 
 def with_viewers(studies: QuerySet[Study]) -> QuerySet[Study]:
     recent = Presence.objects.filter(seen_at__gt=timezone.now() - STILL_OPEN)
-    return studies.prefetch_related(Prefetch("presences", recent.select_related("user")))
+    viewers = Prefetch("presences", recent.select_related("user"), to_attr="viewers")
+    return studies.prefetch_related(viewers)  # type: ignore[no-redef]
 
 
 def colleagues(study: Study, user: User) -> list[User]:
     """The others who have it open. The study must come from `with_viewers`."""
-    return [presence.user for presence in study.presences.all() if presence.user_id != user.pk]
+    return [presence.user for presence in study.viewers if presence.user_id != user.pk]
 
 
 def _overdue_before(clinic: Clinic, now: datetime) -> datetime:

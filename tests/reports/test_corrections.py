@@ -10,7 +10,8 @@ from apps.reports.current import CurrentReport
 from apps.reports.pdf import report_html
 from apps.studies.models import Patient
 from apps.studies.readers import Identity
-from apps.studies.services import current_studies, search_patients
+from apps.studies.search import search_patients
+from apps.studies.services import current_studies
 from tests.conftest import member, sign, work
 from tests.films import another
 

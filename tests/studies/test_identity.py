@@ -2,10 +2,11 @@ from datetime import date
 
 import pytest
 
+from apps.studies import search
 from apps.studies.identity import clash, names_agree, number_key
+from apps.studies.models import Patient, Study
 from apps.studies.readers import Identity
 from apps.studies.readers.header import years_between
-from apps.studies.services import search_patients
 
 
 @pytest.mark.parametrize(
@@ -102,4 +103,18 @@ def test_an_age_changes_on_the_birthday():
 )
 def test_search_ignores_case_accents_and_order(in_clinic, send, text, found):
     send(number="A-0012", name="José Søren García 王小明", birth_date=date(1980, 5, 1))
-    assert search_patients(text, date(2024, 1, 1)).count() == found
+    asked = text, date(2024, 1, 1)
+    assert search.search_patients(*asked).count() == found
+    assert search.nearest_patients(*asked).count() == found
+    assert Study.objects.filter(search.patient_matches(*asked)).count() == found
+
+
+def test_among_many_matches_the_exact_number_is_found_whatever_other_clinics_hold(
+    in_clinic, clinic, other_clinic, monkeypatch
+):
+    monkeypatch.setattr(search, "NEAREST", 2)
+    for number in ("a-p1", "b-p1", "c-p1"):
+        Patient.objects.create(clinic=other_clinic, number=number)
+    for number in ("p12", "p1", "p11", "p13"):
+        Patient.objects.create(clinic=clinic, number=number)
+    assert {each.number for each in search.nearest_patients("P1", date.min)} == {"p1", "p11"}

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -14,7 +15,11 @@ from tests.films import another
 pytestmark = pytest.mark.usefixtures("in_clinic")
 
 
-def test_the_order_is_urgent_overdue_high_unknown_medium_low_and_oldest_first(clinic):
+@pytest.mark.parametrize("long", [1000, 3])
+def test_the_order_is_urgent_overdue_high_unknown_medium_low_and_oldest_first(
+    clinic, monkeypatch, long
+):
+    monkeypatch.setattr("apps.studies.worklist.LONG", long)
     expected = studies_of(
         clinic,
         ("LOW", 1, {"is_urgent": True}),
@@ -37,6 +42,15 @@ def test_the_order_is_urgent_overdue_high_unknown_medium_low_and_oldest_first(cl
     assert list(worklist.counts().values()) == [12, 1, 2, 3, 3, 1, 5]
     assert Worklist([clinic], Part.OVERDUE)[:50] == expected[1:3]
     assert Worklist([clinic], search=expected[6].patient.number.upper())[:50] == [expected[6]]
+
+
+def test_a_count_that_stopped_says_so(clinic, client, by, monkeypatch):
+    for name in ("worklist.LONG", "worklist.MOST_COUNTED", "templatetags.clinical.MOST_COUNTED"):
+        monkeypatch.setattr(f"apps.studies.{name}", 2)
+    studies_of(clinic, ("HIGH", 9), ("LOW", 9), ("LOW", 9), ("LOW", 9))
+    client.force_login(by.user)
+    counts = re.findall(r"<b>(.*?)</b></a>", client.get("/c/hill/").text)
+    assert counts == ["2+", "0", "0", "1", "0", "0", "2+"]
 
 
 def test_across_clinics_each_has_its_own_limit(clinic, other_clinic):

@@ -16,7 +16,8 @@ from apps.inference import patients
 from apps.reports.current import studies_with_reports
 from apps.studies.forms import PatientForm, PatientListForm, SearchForm
 from apps.studies.models import Patient
-from apps.studies.services import history, search_patients
+from apps.studies.search import search_patients
+from apps.studies.services import history
 from apps.studies.trail import note_viewed
 
 from .. import serializers

@@ -62,7 +62,7 @@ def by_name(text: str) -> Q:
     if len(words) > MOST_WORDS:
         raise ValueError(f"give at most {MOST_WORDS} words")
     starts = (Q(name_key__startswith=word) | Q(name_key__contains=f" {word}") for word in words)
-    return Q(*map(SearchTerm.starting, words), *starts) if words else NOTHING
+    return Q(*starts, pk__in=SearchTerm.starting(*words).values("patient")) if words else NOTHING
 
 
 def by_gender(text: str) -> Q:

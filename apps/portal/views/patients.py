@@ -16,7 +16,8 @@ from apps.inference.results import results, with_results
 from apps.studies import patient_lists
 from apps.studies.forms import PatientForm, PatientListForm, SearchForm
 from apps.studies.models import Patient, Status
-from apps.studies.services import history, search_patients
+from apps.studies.search import nearest_patients
+from apps.studies.services import history
 from apps.studies.trail import note_viewed
 
 from .. import charts
@@ -30,7 +31,7 @@ ROWS_IN_A_PREVIEW = 200
 def patient_list(request: ClinicRequest) -> HttpResponse:
     """A search is posted, to keep names out of addresses and the browser's history."""
     search = SearchForm(request.POST).text()
-    page = page_of(request, search_patients(search, request.clinic.today()))
+    page = page_of(request, nearest_patients(search, request.clinic.today()))
     context = {"search": search, "patients": page}
     return render(request, "portal/patients.html", context)
 

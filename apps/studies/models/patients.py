@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -70,11 +70,14 @@ class Patient(ClinicOwned):
 class SearchTerm(models.Model):
     """Something whose start finds a patient. As bytes, so that both databases order it alike."""
 
-    patient = models.ForeignKey(Patient, models.CASCADE, related_name="terms")
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="terms", db_index=False)
     term = models.BinaryField()
 
     class Meta:
-        indexes = [models.Index(fields=["term", "patient"])]
+        indexes = [
+            models.Index(fields=["term", "patient"]),
+            models.Index(fields=["patient", "term"]),
+        ]
 
     def __str__(self) -> str:
         return f"A term of patient {self.patient_id}"
@@ -88,8 +91,10 @@ class SearchTerm(models.Model):
         )
 
     @classmethod
-    def starting(cls, text: str) -> Q:
-        """A filter on patients."""
-        start = text.encode()
-        terms = cls.objects.filter(term__gte=start, term__lt=start + b"\xff")
-        return Q(pk__in=terms.values("patient"))
+    def starting(cls, *words: str) -> QuerySet["SearchTerm"]:
+        """Those that start with the longest word, of patients who have one for each other word."""
+        longest, *others = (
+            cls.objects.filter(term__gte=word.encode(), term__lt=word.encode() + b"\xff")
+            for word in sorted(words, key=len, reverse=True)
+        )
+        return longest.filter(*(Exists(t.filter(patient=OuterRef("patient"))) for t in others))

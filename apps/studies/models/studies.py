@@ -98,6 +98,8 @@ class Study(ClinicOwned, Outcome):
     sent_birth_date = models.DateField(null=True, blank=True)
     sent_sex = models.CharField(max_length=1, choices=Sex, blank=True)
 
+    viewers: list["Presence"]  # Only from worklist.with_viewers
+
     class Meta:
         verbose_name_plural = "studies"
         constraints = [
@@ -122,8 +124,8 @@ class Study(ClinicOwned, Outcome):
                 name="withdrawn",
             ),
             models.Index(fields=["patient", "-taken_on", "-received_at"]),
-            models.Index(
-                fields=["clinic", "priority", "unread_since", "tier"],
+            models.Index(  # SQLite counts from it alone only if it holds its condition's columns.
+                fields=["clinic", "priority", "unread_since", "tier", "withdrawn_because"],
                 condition=UNREAD,
                 name="worklist",
             ),

@@ -10,6 +10,8 @@ from django import template
 from django.utils import timezone
 from django.utils.translation import gettext, ngettext
 
+from ..worklist import MOST_COUNTED
+
 register = template.Library()
 
 
@@ -43,6 +45,11 @@ def duration(minutes: int) -> str:
             "minutes": minutes % 60,
         }
     return gettext("%d days") % (minutes // (24 * 60))
+
+
+@register.filter
+def unread(count: int) -> str:
+    return f"{count}+" if count == MOST_COUNTED else str(count)
 
 
 @register.filter
