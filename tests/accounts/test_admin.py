@@ -3,7 +3,7 @@ import re
 import pytest
 
 from apps.accounts.admin import site
-from apps.accounts.models import AuditEntry
+from apps.accounts.models import AuditEntry, User
 from apps.accounts.services import create_user, working_in
 from apps.inference import queue
 from apps.inference.models import Analysis
@@ -110,6 +110,29 @@ def test_an_operator_who_makes_themselves_a_member_is_in_that_clinics_trail(
     form = {"clinic": clinic.pk, "user": client.session["_auth_user_id"], "role": "technician"}
     client.post("/admin/accounts/membership/add/", form)
     assert (client.get("/c/hill/").status_code, trail(clinic)) == (200, ["member_added"])
+
+
+@pytest.mark.parametrize("grant", ["a clinic", "the server"])
+def test_an_account_that_may_be_claimed_gets_more_only_once_the_operator_has_asked(
+    client, operator, by, other_clinic, grant
+):
+    User.objects.filter(pk=by.user.pk).update(may_be_claimed=True)
+    page, form, granted = {
+        "a clinic": (
+            "/admin/accounts/membership/add/",
+            {"clinic": other_clinic.pk, "user": by.user.pk, "role": "clinician"},
+            other_clinic.memberships.all(),
+        ),
+        "the server": (
+            f"/admin/accounts/user/{by.user.pk}/change/",
+            {"is_active": "on", "is_superuser": "on"},
+            User.objects.filter(pk=by.user.pk, is_superuser=True),
+        ),
+    }[grant]
+    assert "Ask them first" in client.post(page, form).text
+    assert not granted.exists()
+    client.post(page, form | {"is_theirs": "on"})
+    assert granted.exists()
 
 
 def test_an_admin_cant_approve_suspend_or_take_a_member_elsewhere(

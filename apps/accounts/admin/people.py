@@ -15,9 +15,24 @@ from ..services import admit, audit_account
 from .base import ClinicRowsAdmin, OperatorAdmin, administered, site
 
 
-class UserForm(forms.ModelForm):
+class GrantForm(forms.ModelForm):
+    """Whoever set an account's password gets all that the account is given."""
+
+    is_theirs = forms.BooleanField(
+        label="They have told me that they sign in with this account", required=False
+    )
+
+    def check_is_theirs(self, user: User) -> None:
+        if user.may_be_claimed and not self.cleaned_data["is_theirs"]:
+            doubt = "Its password was set from a clinic's link, so it may be someone else's."
+            self.add_error("is_theirs", f"{doubt} Ask them first.")
+
+
+class UserForm(GrantForm):
     def clean(self) -> None:
         user, data = self.instance, self.cleaned_data
+        if data["is_superuser"] and not user.is_superuser:
+            self.check_is_theirs(user)
         others = User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk)
         if not (data["is_superuser"] and data["is_active"]) and not others.exists():
             raise ValidationError("The server would have no operator.")
@@ -29,7 +44,15 @@ class UserForm(forms.ModelForm):
 @admin.register(User, site=site)
 class UserAdmin(OperatorAdmin):
     form = UserForm
-    fields = ["email", "name", "registration", "is_active", "is_superuser", "last_login"]
+    fields = [
+        "email",
+        "last_login",
+        "name",
+        "registration",
+        "is_active",
+        "is_superuser",
+        "is_theirs",
+    ]
     readonly_fields = ["email", "last_login"]
     list_display = ["email", "name", "clinics", "is_active", "is_superuser", "last_login"]
     list_filter = ["is_active", "is_superuser"]
@@ -48,8 +71,8 @@ class UserAdmin(OperatorAdmin):
         return ", ".join(f"{each.clinic} ({each.role})" for each in user.memberships.all())
 
     def save_model(self, request: Any, obj: User, form: Any, change: bool) -> None:
-        obj.save(update_fields=form.changed_data)
-        if changed := {name: form.cleaned_data[name] for name in form.changed_data}:
+        if changed := {n: form.cleaned_data[n] for n in form.changed_data if n != "is_theirs"}:
+            obj.save(update_fields=changed)
             audit_account(by=request.user, action="account_changed", user=obj, now=changed)
 
     @admin.action(description="Make a link to reset the password")
@@ -65,7 +88,12 @@ class UserAdmin(OperatorAdmin):
             self.message_user(request, f"{user.email} will set up two-factor again.")
 
 
-class MemberForm(forms.ModelForm):
+class MemberForm(GrantForm):
+    def clean(self) -> None:
+        super().clean()
+        if user := self.cleaned_data.get("user"):
+            self.check_is_theirs(user)
+
     def clean_role(self) -> str:
         if not self.instance._state.adding and self.cleaned_data["role"] != Role.ADMIN:
             members.check_not_last_admin(self.instance)
@@ -75,7 +103,6 @@ class MemberForm(forms.ModelForm):
 @admin.register(Membership, site=site)
 class MemberAdmin(ClinicRowsAdmin):
     form = MemberForm
-    fields = ["clinic", "user", "role"]
     list_display = ["user", "user__email", "clinic", "role", "user__last_login"]
     list_filter = ["role"]
     list_select_related = ["user", "clinic"]
@@ -96,6 +123,9 @@ class MemberAdmin(ClinicRowsAdmin):
         if request.user.is_superuser:
             return Membership.objects.order_by(*self.ordering)
         return super().get_queryset(request)
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["clinic", "user", "role", *([] if obj else ["is_theirs"])]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return ["clinic", "user"] if obj else []
