@@ -57,6 +57,7 @@ def test_a_signed_report_is_one_page_with_a_glyph_for_every_letter(
     sign(study, admin_of_hill, "pneumonia", impression=impression, follow_up=impression)
     pdf = report_pdf(study=study).read()
     if folder := os.environ.get("SCREENSHOTS"):
+        Path(folder).mkdir(parents=True, exist_ok=True)
         Path(folder, f"report-{language}.pdf").write_bytes(pdf)
     (page,) = PdfReader(BytesIO(pdf)).pages
     assert (round(page.mediabox.width), len(page.images)) == (612 if language == "es" else 595, 3)
