@@ -8,6 +8,7 @@ import subprocess
 import sys
 from datetime import date
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,15 @@ def test_all_that_a_report_can_say_of_a_result_is_translated(language):
         english = set(map(str, texts))
     assert len(english) > 40
     assert english <= catalogue(ROOT, language).keys()
+
+
+@pytest.mark.parametrize("language", ["es", "fr", "hi", "ar"])
+def test_every_number_has_its_plural(language):
+    texts = [key[0] for key in catalogue(ROOT, language) if isinstance(key, tuple)]
+    assert "%d year" in texts
+    with translation.override(language):
+        for text, number in product(texts, (0, 1, 2, 3, 11, 58, 100, 1_000_000)):
+            assert translation.ngettext(text, "English", number) not in {text, "English"}
 
 
 def catalogue(root, language):

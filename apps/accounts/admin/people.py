@@ -19,7 +19,9 @@ class GrantForm(forms.ModelForm):
     """Whoever set an account's password gets all that the account is given."""
 
     is_theirs = forms.BooleanField(
-        label="They have told me that they sign in with this account", required=False
+        label="The account is theirs",
+        help_text="Before giving it a clinic or the server, ask them if they sign in with it.",
+        required=False,
     )
 
     def check_is_theirs(self, user: User) -> None:
