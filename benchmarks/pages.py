@@ -22,6 +22,7 @@ PAGES = {
     "Worklist": ["/c/hill/"],
     "Worklist, searched": ["/c/hill/", "{name}"],
     "Worklist, two letters": ["/c/hill/", "{name:.2}"],
+    "Worklist, a number's start": ["/c/hill/", "{number:.4}"],
     "Search by name": ["/c/hill/patients/", "{name}"],
     "Search by number": ["/c/hill/patients/", "{number}"],
     "Search, two letters": ["/c/hill/patients/", "{name:.2}"],

@@ -7,14 +7,14 @@ from functools import cached_property, reduce
 from operator import or_
 
 from django.db import models
-from django.db.models import Count, Prefetch, Q, QuerySet
+from django.db.models import Case, Count, Prefetch, Q, QuerySet, When
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import Clinic, User
 
 from .models import NEEDS_ACTION, UNREAD, Presence, Priority, Study, Tier
-from .search import patient_matches, search_patients
+from .search import is_broad, patient_matches, search_patients
 
 STILL_OPEN = timedelta(seconds=40)  # A study's page reports in every 15 seconds.
 # A clinic that reads elsewhere, and never signs here, has a list that grows for ever.
@@ -41,7 +41,7 @@ class Worklist:
     source: QuerySet[Study] | None = None  # To fetch more with each study
 
     def __getitem__(self, places: slice) -> list[Study]:
-        """Urgent, then overdue, then the rest. Each is one range of an index, so none is sorted."""
+        """Urgent, then overdue, then the rest. Each is one range of an index."""
         now = timezone.now()
         studies = self._found.filter(self._condition(self.part, now))
         others = Q(priority__in=Priority.values[1:])
@@ -50,22 +50,24 @@ class Worklist:
             others & self._waited("lt", now),
             others & self._waited("gte", now),
         ]
-        ids = [
-            pk
-            for band in bands
-            for pk in studies.filter(band)
-            .order_by("priority", "unread_since")
-            .values_list("pk", flat=True)[: places.stop]
-        ][places]
+        order = ("priority", "unread_since")
+        if self._are_many:
+            runs = [studies.filter(band).order_by(*order) for band in bands]
+        else:
+            rank = Case(*(When(band, then=place) for place, band in enumerate(bands)))
+            runs = [studies.order_by(rank, *order)]
+        ids = [pk for run in runs for pk in run.values_list("pk", flat=True)[: places.stop]][places]
         source = Study.objects.all() if self.source is None else self.source
         found = with_viewers(source.select_related("clinic", "patient")).in_bulk(ids)
         return [found[pk] for pk in ids if pk in found]
 
     def counts(self) -> dict[Part, int]:
-        """Each stops at MOST_COUNTED."""
+        """Each stops at MOST_COUNTED. A broad search of a long list has none."""
+        if self._are_many and self.search:
+            return {}
         now = timezone.now()
         parts = {part: self._condition(part, now) for part in Part}
-        if self._is_long and not self.search:
+        if self._are_many:
             indexed = self._found.values("priority")
             return {part: indexed.filter(parts[part])[:MOST_COUNTED].count() for part in Part}
         each = {part.value: Count("priority", filter=parts[part]) for part in Part}
@@ -82,13 +84,18 @@ class Worklist:
         return Study.objects.filter(UNREAD).values("priority")[LONG : LONG + 1].count() > 0
 
     @cached_property
+    def _are_many(self) -> bool:
+        """Too many to sort, or to count to the end."""
+        return self._is_long and (not self.search or is_broad(self.search))
+
+    @cached_property
     def _found(self) -> QuerySet[Study]:
         """By the patient or, for a study in doubt, by what it was sent with."""
         studies, today = Study.objects.filter(UNREAD), self.clinics[0].today()
-        if not (text := self.search.strip()):
+        if not (text := self.search):
             return studies
         sent = Q(patient=None) & (Q(sent_name__icontains=text) | Q(sent_number__icontains=text))
-        if self._is_long:
+        if self._is_long and not self._are_many:
             return studies.filter(Q(patient__in=search_patients(text, today).order_by()) | sent)
         return studies.filter(patient_matches(text, today) | sent)
 

@@ -1,12 +1,13 @@
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 from django.utils import timezone
 from django_scopes import scope
 
 from apps.studies import referrals
-from apps.studies.models import Presence
+from apps.studies.identity import Identity
+from apps.studies.models import Patient, Presence
 from apps.studies.referrals import Referral
 from apps.studies.worklist import Part, Worklist, note_open
 from tests.conftest import member, studies_of, work
@@ -15,11 +16,13 @@ from tests.films import another
 pytestmark = pytest.mark.usefixtures("in_clinic")
 
 
-@pytest.mark.parametrize("long", [1000, 3])
-def test_the_order_is_urgent_overdue_high_unknown_medium_low_and_oldest_first(
-    clinic, monkeypatch, long
-):
-    monkeypatch.setattr("apps.studies.worklist.LONG", long)
+@pytest.fixture(params=[(1000, 1000), (0, 1000), (0, 0)], ids=["short", "long", "broad"])
+def any_length(request, monkeypatch):
+    for name, limit in zip(("worklist.LONG", "search.MANY"), request.param, strict=True):
+        monkeypatch.setattr(f"apps.studies.{name}", limit)
+
+
+def test_the_order_is_urgent_overdue_high_unknown_medium_low_and_oldest_first(clinic, any_length):
     expected = studies_of(
         clinic,
         ("LOW", 1, {"is_urgent": True}),
@@ -42,6 +45,38 @@ def test_the_order_is_urgent_overdue_high_unknown_medium_low_and_oldest_first(
     assert list(worklist.counts().values()) == [12, 1, 2, 3, 3, 1, 5]
     assert Worklist([clinic], Part.OVERDUE)[:50] == expected[1:3]
     assert Worklist([clinic], search=expected[6].patient.number.upper())[:50] == [expected[6]]
+    assert Worklist([clinic], search="pat")[1:50] == expected[1:]
+    assert Worklist([clinic], Part.OVERDUE, "pat")[:50] == expected[1:3]
+
+
+@pytest.mark.parametrize("text", ["LOP an", "0012", "old-7", "1 May 1980"])
+def test_a_search_finds_its_patient_and_no_other(clinic, other_clinic, any_length, text):
+    ours, _ = studies_of(clinic, ("LOW", 9), ("HIGH", 9))
+    with scope(clinic=other_clinic):
+        (theirs,) = studies_of(other_clinic, ("HIGH", 9))
+    for patient in (ours.patient, theirs.patient):
+        patient.identity = Identity("A-0012", "Ana López", date(1980, 5, 1))
+        patient.save()
+        Patient.objects.create(clinic=patient.clinic, number="OLD-7", merged_into=patient)
+    assert Worklist([clinic], search=text)[:50] == [ours]
+
+
+def test_only_a_search_that_is_broad_in_this_clinic_goes_uncounted(
+    clinic, other_clinic, client, by, monkeypatch
+):
+    for name in ("worklist.LONG", "search.MANY"):
+        monkeypatch.setattr(f"apps.studies.{name}", 2)
+    first, *_ = studies_of(clinic, ("HIGH", 9), ("LOW", 9), ("LOW", 9))
+    for end in "abc":
+        Patient.objects.create(clinic=other_clinic, number=first.patient.number + end)
+    client.force_login(by.user)
+
+    def chips(search):
+        page = client.post("/c/hill/", {"search": search}).text
+        return re.findall(r'id="part-(?:all|high)".*?>(.*?)</a>', page)
+
+    assert chips("pat") == ["All", "HIGH"]
+    assert chips(first.patient.number) == ["All <b>1</b>", "HIGH <b>1</b>"]
 
 
 def test_a_count_that_stopped_says_so(clinic, client, by, monkeypatch):

@@ -14,7 +14,7 @@ from apps.inference.queue import has_ready_worker
 from apps.studies.forms import SearchForm, WorklistForm
 from apps.studies.models import Study
 from apps.studies.services import studies_in_doubt
-from apps.studies.worklist import Worklist, colleagues, is_overdue, needing_action
+from apps.studies.worklist import Part, Worklist, colleagues, is_overdue, needing_action
 
 from .access import ClinicRequest, clinic_page, page_of
 
@@ -38,10 +38,10 @@ def worklist(request: ClinicRequest) -> HttpResponse:
 
 def _worklist(request: Any, clinics: Sequence[Clinic], **context: Any) -> HttpResponse:
     studies = Worklist(clinics, WorklistForm(request.GET).chosen(), SearchForm(request.POST).text())
-    page = page_of(request, studies)
+    page, counts = page_of(request, studies), studies.counts()
     context |= {
         "worklist": studies,
-        "counts": studies.counts().items(),
+        "counts": [(part, counts.get(part)) for part in Part],
         "page": page,
         "rows": [(study, is_overdue(study), colleagues(study, request.user)) for study in page],
         "in_doubt": _by_clinic(studies_in_doubt(), clinics),
