@@ -96,7 +96,10 @@ class Worklist:
             return studies
         sent = Q(patient=None) & (Q(sent_name__icontains=text) | Q(sent_number__icontains=text))
         if self._is_long and not self._are_many:
-            return studies.filter(Q(patient__in=search_patients(text, today).order_by()) | sent)
+            either = (Q(patient__in=search_patients(text, today).order_by()), sent)
+            filed, in_doubt = (Study.objects.filter(each).order_by() for each in either)
+            # With OR in place of the union, PostgreSQL reads every study.
+            return studies.filter(pk__in=filed.values("pk").union(in_doubt.values("pk")))
         return studies.filter(patient_matches(text, today) | sent)
 
     def _condition(self, part: Part, now: datetime) -> Q:

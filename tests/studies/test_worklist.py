@@ -61,6 +61,13 @@ def test_a_search_finds_its_patient_and_no_other(clinic, other_clinic, any_lengt
     assert Worklist([clinic], search=text)[:50] == [ours]
 
 
+def test_a_search_finds_a_study_in_doubt_by_what_it_was_sent_with(clinic, send, any_length):
+    studies_of(clinic, ("HIGH", 9))
+    in_doubt = send(number="", name="Ana Lopez")
+    assert in_doubt.patient is None
+    assert Worklist([clinic], search="lopez")[:50] == [in_doubt]
+
+
 def test_only_a_search_that_is_broad_in_this_clinic_goes_uncounted(
     clinic, other_clinic, client, by, monkeypatch
 ):
